@@ -1,0 +1,1 @@
+"""longline beside its peers, on loopback. Run `python -m benchmarks --help`."""
