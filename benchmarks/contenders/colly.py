@@ -17,9 +17,8 @@ class Colly(Peer):
 
     def __init__(self) -> None:
         self.go = system_program("go", package="golang-go (Colly needs Go 1.25 or later)")
-        build = subprocess.run(
-            [self.go, "build", "-buildvcs=false", "-o", PROGRAM, "."], cwd=SOURCE, capture_output=True, text=True
-        )
+        command = [self.go, "build", "-buildvcs=false", "-o", str(PROGRAM), "."]
+        build = subprocess.run(command, cwd=SOURCE, capture_output=True, text=True, check=False)
         if build.returncode:
             raise BenchmarkError(f"Colly did not build; it needs Go 1.25 or later:\n{build.stderr}")
 
