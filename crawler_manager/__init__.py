@@ -1,0 +1,1 @@
+"""A run's life: open it, notice its end, seal it."""

@@ -1,0 +1,112 @@
+"""Turns the rows that writers left into a run's index, and stores its manifest.
+
+Managers agree in Redis on what to seal from, so each would store the same bytes, and any may die at any point.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from crawler_manager.describe import describe
+from crawler_manager.tally import Tally
+from longline_core.bus import Bus
+from longline_core.frontier.runs import Runs, RunState
+from longline_core.records import LogLine, Part, timestamp
+from longline_core.results import index
+from longline_core.results.folder import LOG, RunFolder
+from longline_core.roles import worker_name
+
+PART_ROWS = 250_000
+
+
+class _Plan(msgspec.Struct):
+    work_files: list[str]
+    last_line: LogLine
+    """The log is stored up to the time of this line, and ends with it."""
+
+
+def seal(state: RunState, runs: Runs, bus: Bus, folder: RunFolder) -> None:
+    """Call for a closed run, once the writers have passed its end."""
+    ending = "was stopped" if state.stopped else f"reached its limit of {state.limit}" if state.limit else "finished"
+    offered = _Plan(folder.work_files(), LogLine.now("info", worker_name("manager"), f"run {state.id} {ending}"))
+    agreed, manifest = runs.agree(state.id, msgspec.json.encode(offered).decode()), describe(state, runs)
+    if agreed is None or manifest is None:
+        return
+    plan = msgspec.json.decode(agreed, type=_Plan)
+    requests, superseded = _requests(folder, plan.work_files)
+    tally = Tally()
+    rows = (tally.add(table).select(index.INDEX.names) for table in _kept(folder, plan.work_files, superseded))
+    parts = _store_table(folder, "index", index.INDEX, rows) or [
+        _store_part(folder, "index", 0, index.INDEX.empty_table())
+    ]
+    parts += _store_table(folder, "unfetched", index.UNFETCHED, _unfetched(state, runs, requests))
+    parts.append(folder.put(LOG, _log(bus, state.id, plan.last_line)))
+
+    manifest.state, manifest.cause = "stopped" if state.stopped else "finished", None
+    if (lost := state.settled - tally.rows) > 0:
+        manifest.state = "stopped"
+        manifest.alerts.append(f"{lost:,} of the outcomes that spiders published never reached the store.")
+    manifest.finished_at = timestamp(state.closed_at / 1000)
+    manifest.counts = {**tally.counts, "unfetched": max(state.total - tally.rows, 0)}
+    manifest.bytes, manifest.cost, manifest.causes = tally.bytes, tally.attempts, tally.causes()
+    manifest.parts = sorted([*parts, *tally.warcs], key=lambda part: part.path)
+    folder.seal(manifest)
+
+
+def _requests(folder: RunFolder, files: list[str]) -> tuple[pa.ChunkedArray, pa.Array]:
+    """The request of every row in the files, and the positions of the rows that one with a higher token replaces."""
+    names = ["request", "token"]
+    tables = [index.open_file(folder.work(name)).read(names, use_threads=False) for name in files]
+    keys = pa.concat_tables(tables or [index.WORK.empty_table().select(names)])
+    if len(keys) < 2:
+        return keys["request"], pa.array([], pa.uint64())
+    order = pc.sort_indices(keys, [("request", "ascending"), ("token", "descending")])
+    ordered = keys["request"].take(order)
+    return keys["request"], order[1:].filter(pc.equal(ordered[1:], ordered[:-1]).combine_chunks())
+
+
+def _kept(folder: RunFolder, files: list[str], superseded: pa.Array) -> Iterator[pa.Table]:
+    dropped, first = set(superseded.to_pylist()), 0
+    for name in files:
+        table = index.open_file(folder.work(name)).read(use_threads=False)
+        positions, first = range(first, first + len(table)), first + len(table)
+        yield table.filter([position not in dropped for position in positions]) if dropped else table
+
+
+def _unfetched(state: RunState, runs: Runs, fetched: pa.ChunkedArray) -> Iterator[pa.Table]:
+    """What is still queued, but for requests that were published and then never settled."""
+    queued = runs.queued(state.id)
+    while requests := list(itertools.islice(queued, PART_ROWS)):
+        table = index.unfetched_table(requests)
+        have_rows = fetched.filter(pc.is_in(fetched, table["request"].combine_chunks()))
+        yield table.filter(pc.invert(pc.is_in(table["request"], have_rows.combine_chunks())))
+
+
+def _log(bus: Bus, run: str, last_line: LogLine) -> Iterator[bytes]:
+    encoder = msgspec.json.Encoder()
+    lines, mark = bus.read_log(run)
+    while lines:
+        yield encoder.encode_lines([line for line in lines if line.at <= last_line.at])
+        lines, mark = bus.read_log(run, mark)
+    yield encoder.encode_lines([last_line])
+
+
+def _store_table(folder: RunFolder, name: str, schema: pa.Schema, tables: Iterable[pa.Table]) -> list[Part]:
+    parts: list[Part] = []
+    waiting = schema.empty_table()
+    for table in tables:
+        waiting = pa.concat_tables([waiting, table])
+        if len(waiting) >= PART_ROWS:
+            parts.append(_store_part(folder, name, len(parts), waiting))
+            waiting = schema.empty_table()
+    return [*parts, _store_part(folder, name, len(parts), waiting)] if len(waiting) else parts
+
+
+def _store_part(folder: RunFolder, name: str, number: int, table: pa.Table) -> Part:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression=index.COMPRESSION, row_group_size=50_000)
+    return folder.put(f"{name}/{number:05}.parquet", [bytes(sink.getvalue())])

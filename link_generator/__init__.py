@@ -1,0 +1,1 @@
+"""Turns a collector into start requests, and feeds them to the frontier."""

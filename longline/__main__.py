@@ -1,0 +1,5 @@
+import sys
+
+from longline.cli import main
+
+sys.exit(main())

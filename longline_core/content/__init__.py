@@ -1,0 +1,1 @@
+"""Reading what sites send. Nothing here touches the network."""

@@ -1,0 +1,1 @@
+"""The collector: its typed form, and reading it from a file."""

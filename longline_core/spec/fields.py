@@ -1,0 +1,157 @@
+"""The kinds of value in a collector. Each check raises ValueError with the fix."""
+
+import re
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    model_validator,
+)
+
+from longline_core import urls
+
+T = TypeVar("T")
+NAME = re.compile(r"[^\W_][\w.-]{0,63}")
+_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_OWN_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "accept-encoding", "upgrade"}
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, serialize_by_alias=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_empty_keys_at_their_default(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        keys = cls.key_names()
+        return {key: item for key, item in value.items() if item is not None or key not in keys}
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+
+def _as_list(value: Any) -> Any:
+    return [item for item in value if item is not None] if isinstance(value, list | tuple) else [value]
+
+
+class _OrOne:
+    """Tells editors that a list's only member may stand for it."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        listed = handler(schema)
+        return {"anyOf": [listed, listed["items"]]}
+
+
+def _name(text: str) -> str:
+    if not NAME.fullmatch(text) or text.endswith(".") or text.lower() == "tasks":
+        raise ValueError(
+            'use up to 64 letters, digits, ".", "-" and "_", beginning with a letter or digit; "tasks" is reserved'
+        )
+    return text
+
+
+def _regex(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f'"{text}" is not a regular expression ({error}); ".*" stands for any text') from None
+    return text
+
+
+def _css(text: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("<p>").css(text)
+    except SelectolaxError:
+        raise ValueError(f'"{text}" is not a CSS selector; write one such as "main a.next"') from None
+    return text
+
+
+def _json_path(text: str) -> str:
+    import jsonpath_rfc9535
+
+    try:
+        jsonpath_rfc9535.compile(text)
+    except jsonpath_rfc9535.JSONPathError as error:
+        raise ValueError(f'"{text}" is not a JSONPath ({error}); write one such as "$.items[*].url"') from None
+    return text
+
+
+def _literal(text: str) -> str:
+    if re.search(r"\{\{\s*[\w(]", text):
+        raise ValueError("templates are not available in this version; write the value out")
+    return text
+
+
+def _token(text: str) -> str:
+    if not _TOKEN.fullmatch(text):
+        raise ValueError(f'"{text}" may hold only letters, digits and marks such as "-" and "_"')
+    return text
+
+
+def _header_name(text: str) -> str:
+    if text.lower() in _OWN_HEADERS:
+        raise ValueError(f"longline sets the {text} header itself; remove it")
+    return _token(text)
+
+
+def _header_value(text: str) -> str:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text.strip()):
+        raise ValueError("the value must be one line, with no control characters")
+    return _literal(text.strip())
+
+
+def _cookie_value(text: str) -> str:
+    if ";" in text:
+        raise ValueError('a cookie cannot hold ";"; give each cookie a key of its own')
+    return _header_value(text)
+
+
+def _proxy(text: str) -> str:
+    # The message leaves the value out: it may hold a password.
+    parts = urlsplit(text.strip())
+    if parts.scheme not in _PROXY_SCHEMES or not re.fullmatch(r"[^\s/?#]+:\d{1,5}", parts.netloc):
+        raise ValueError(f"write a proxy as scheme://[user:password@]host:port, with {', '.join(_PROXY_SCHEMES)}")
+    proxy_host(text.strip())
+    return _literal(f"{parts.scheme}://{parts.netloc}")
+
+
+def proxy_host(proxy: str) -> str:
+    return urls.typed_host(urlsplit(proxy).netloc.rpartition("@")[2])
+
+
+def _file_type(text: str) -> str:
+    text = text.strip().lower().removeprefix("*").removeprefix(".")
+    if not re.fullmatch(r"[\w.+-]+(/([\w.+-]+|\*))?", text):
+        raise ValueError(f'"{text}" is not a suffix or a content type; write a list such as [pdf, text/csv, image/*]')
+    return text
+
+
+Many = Annotated[list[T], BeforeValidator(_as_list), _OrOne()]
+"""A list, or its only member."""
+Name = Annotated[str, AfterValidator(_name)]
+Url = Annotated[str, AfterValidator(urls.typed_url)]
+Host = Annotated[str, AfterValidator(urls.typed_host)]
+Regex = Annotated[str, AfterValidator(_regex)]
+Css = Annotated[str, Field(min_length=1), AfterValidator(_css)]
+JsonPath = Annotated[str, AfterValidator(_json_path)]
+Text = Annotated[str, AfterValidator(_literal)]
+Method = Annotated[str, AfterValidator(_token), AfterValidator(str.upper)]
+HeaderValue = Annotated[str, AfterValidator(_header_value)]
+Headers = dict[Annotated[str, AfterValidator(_header_name)], HeaderValue]
+Cookies = dict[Annotated[str, AfterValidator(_token)], Annotated[str, AfterValidator(_cookie_value)]]
+Proxy = Annotated[str, AfterValidator(_proxy)]
+FileType = Annotated[str, AfterValidator(_file_type)]
+Status = Annotated[int, Field(ge=100, le=999)]

@@ -1,0 +1,1 @@
+"""Supervises spider processes, and is the Scrapy project that they run."""

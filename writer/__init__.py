@@ -1,0 +1,1 @@
+"""Moves outcomes from the bus into the store."""
