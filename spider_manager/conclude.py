@@ -97,6 +97,8 @@ def _read(visit: Visit, answer: Answer) -> tuple[Conclusion, Verdict]:
         reason = str(error)
     except (MemoryError, SelectolaxError, RecursionError):
         reason = "reading it took too much memory, or it is nested too deep"
+    except BaseException as error:  # a panic in a Rust parser is no Exception
+        reason = f"longline could not read it: {error!r}"[:300]
     return Conclusion(visit.run, Report(visit.lease.token)), Verdict("failed", reason)
 
 

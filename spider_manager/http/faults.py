@@ -17,7 +17,7 @@ _BAD_ANSWER = {
     pycurl.E_PARTIAL_FILE: "the body was cut short",
     pycurl.E_UNSUPPORTED_PROTOCOL: "the answer is not HTTP",
 }
-_TOO_LARGE = 100
+_MALFORMED, _TOO_LARGE = 8, 100  # pycurl has no names for these
 
 
 def from_curl(code: int, message: str, errno: int, proxied: bool, answered: bool) -> Fault:
@@ -29,7 +29,7 @@ def from_curl(code: int, message: str, errno: int, proxied: bool, answered: bool
         return Fault("failed", f"the URL cannot be sent: {detail}")
     if code in (_TOO_LARGE, pycurl.E_OUT_OF_MEMORY) or "Too large response headers" in message:
         return Fault("failed", "the response's headers are too large", signal="erred")
-    if code == pycurl.E_WEIRD_SERVER_REPLY:
+    if code == _MALFORMED:
         return Fault("failed", f"the response's headers are malformed: {detail}", retry=True, signal="erred")
     if code in _BAD_ANSWER:
         return Fault("failed", _BAD_ANSWER[code], retry=True, signal="erred")
