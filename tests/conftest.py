@@ -10,6 +10,7 @@ from hypothesis import settings
 from longline.valkey import server_program
 from longline_core.connection import Server
 from longline_core.errors import RedisUnavailable
+from tests.pipeline import Pipeline
 
 ROOT = Path(__file__).parent.parent
 
@@ -48,6 +49,13 @@ def valkey():
         yield started
         started.server.close()
         started.kill()
+
+
+@pytest.fixture
+def pipeline(valkey, tmp_path):
+    made = Pipeline(valkey, tmp_path / "store")
+    yield made
+    made.close()
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,10 @@
 local MOST_UNWRITTEN = 256 * 1024 * 1024
 
 take_back(redis.call('ZRANGEBYSCORE', 'll:deadlines', '-inf', now, 'LIMIT', 0, 1000), true)
+for _, known in ipairs(args.runs) do
+  if read_run(known[1]) then end_backoffs(read_run(known[1]), now, 1000) end
+end
+save_hosts()
 
 local leases, records, deadlines, facts = {}, {}, {}, {}
 local room, soonest = args.room, now + 1000
@@ -62,7 +66,6 @@ for position, known in ipairs(args.runs) do
       soonest = math.min(soonest, now + 50)
     elseif allowance > 0 then
       served[#served + 1] = run
-      end_backoffs(run, now, 1000)
       for _, name in ipairs(redis.call('ZRANGEBYSCORE', run_key(run.id, 'due'), '-inf', now, 'LIMIT', 0, allowance)) do
         if allowance == 0 then break end
         local count = claim_from(run, name, allowance)

@@ -1,0 +1,34 @@
+from tests.pipeline import pages, rows_of
+
+
+def fetch_all(pipeline):
+    for lease in pipeline.spider.claim():
+        pipeline.spider.publish(lease, lease.request().url.encode())
+        pipeline.spider.settle(lease)
+
+
+def test_a_store_that_is_down_is_reported_and_loses_nothing(pipeline, tmp_path):
+    run = pipeline.open(pages(3))
+    fetch_all(pipeline)
+    assert pipeline.runs.close(run) == "closed"
+    (tmp_path / "store").touch()
+    for _ in range(3):
+        pipeline.writer.step()
+    assert ["cannot be used" in trouble.cause for trouble in pipeline.runs.state(run).troubles] == [True]
+    assert not pipeline.bus.passed(run, pipeline.bus.end(run))
+    (tmp_path / "store").unlink()
+    sealed = pipeline.sealed(run)
+    assert [b"".join(sealed.body(row)).decode() for row in rows_of(sealed)] == pages(3)
+
+
+def test_a_writer_that_wakes_after_the_seal_leaves_no_part_behind(pipeline, tmp_path):
+    run = pipeline.open(pages(2))
+    fetch_all(pipeline)
+    late = pipeline.new_writer()
+    late.step()
+    held = late._unwritten[run]
+    late.finish()
+    listed = {part.path for part in pipeline.sealed(run).manifest.parts}
+    held.store()
+    top = tmp_path / "store"
+    assert {str(path.relative_to(top / "collector" / run)) for path in top.rglob("*.*")} == {*listed, "manifest.json"}
