@@ -17,5 +17,13 @@ class StoreError(LonglineError):
     """The store cannot be read or written just now."""
 
 
-class RedisUnavailable(LonglineError):
-    """Redis did not carry out a command, or its answer was lost."""
+class Unavailable(LonglineError):
+    """A service did not do what it was asked, or its answer was lost. Roles wait, and try again."""
+
+
+class RedisUnavailable(Unavailable):
+    pass
+
+
+class BusUnavailable(Unavailable):
+    pass

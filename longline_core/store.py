@@ -20,8 +20,8 @@ CHUNK = 4 * 1024**2
 class Store:
     """Paths are relative, with forward slashes. Every fault is a StoreError."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, location: str | Path) -> None:
+        self._folder = Path(location)
 
     def locate(self, path: str = "") -> str:
         """Where a user finds it."""

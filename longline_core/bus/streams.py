@@ -49,6 +49,9 @@ class StreamPublisher:
     async def log(self, run: str, lines: Sequence[LogLine]) -> None:
         await self._link.run(ANYWAY, *_add_lines(run, lines))
 
+    async def close(self) -> None:
+        """The link is the spider's."""
+
 
 class StreamReader:
     def __init__(self, server: Server, worker: str) -> None:
@@ -70,8 +73,8 @@ class StreamReader:
             parcels += [_parcel(fields[1]) for _, fields in entries]
         return parcels
 
-    def commit(self, run: str) -> None:
-        if position := self._positions.get(run):
+    def commit(self) -> None:
+        for run, position in self._positions.items():
             milliseconds, sequence = position.split("-")
             self._server.call("XTRIM", _key(run, "parcels"), "MINID", f"{milliseconds}-{int(sequence) + 1}")
 
@@ -92,8 +95,9 @@ class StreamBus:
     def __init__(self, server: Server) -> None:
         self._server = server
 
-    def open(self, run: str) -> None:
+    def open(self, run: str) -> str:
         self._server.run(_OPEN, _key(run, "parcels"), _key(run, "log"))
+        return "0-0"
 
     def reader(self, worker: str) -> StreamReader:
         return StreamReader(self._server, worker)
@@ -108,10 +112,13 @@ class StreamBus:
     def log(self, run: str, lines: Sequence[LogLine]) -> None:
         self._server.run(ANYWAY, *_add_lines(run, lines))
 
-    def read_log(self, run: str, after: str = "") -> tuple[list[LogLine], str]:
-        entries = self._server.call("XRANGE", _key(run, "log"), f"({after}" if after else "-", "+", "COUNT", 1000)
+    def read_log(self, run: str, after: str) -> tuple[list[LogLine], str]:
+        entries = self._server.call("XRANGE", _key(run, "log"), f"({after}", "+", "COUNT", 1000)
         lines = [line for _, fields in entries for line in _lines(fields[1])]
         return lines, entries[-1][0].decode() if entries else after
 
     def forget(self, run: str) -> None:
         self._server.call("UNLINK", _key(run, "parcels"), _key(run, "log"), _key(run, "writer"))
+
+    def close(self) -> None:
+        """The server is the caller's."""
