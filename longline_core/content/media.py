@@ -3,10 +3,10 @@
 import mimetypes
 import re
 from collections.abc import Sequence
-from email.message import Message
 from urllib.parse import unquote
 
 from longline_core import urls
+from longline_core.content.disposition import declared_name
 
 SNIFF_SIZE = 512
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -43,6 +43,7 @@ _SYNONYMS = {
     "application/javascript": "text/javascript",
 }
 _UNSPECIFIC = "application/octet-stream"
+_SUFFIXES = {name: ending for ending, name in reversed(_TYPES.items())} | {"application/xml": "xml", _UNSPECIFIC: ""}
 FILE_SUFFIXES = frozenset(
     {"pdf", "doc", "docx", "odt", "rtf", "xls", "xlsx", "ods", "csv", "tsv", "ppt", "pptx", "odp", "epub"}
     | {"zip", "gz", "tgz", "bz2", "xz", "rar", "7z", "tar", "iso"}
@@ -90,18 +91,7 @@ def _covers(kind: str, media: str) -> bool:
 
 def usual_suffix(content_type: str) -> str:
     media = media_type(content_type)
-    media = _SYNONYMS.get(media, media)
-    return next((ending for ending, name in _TYPES.items() if name == media and media != _UNSPECIFIC), "")
-
-
-def declared_name(disposition: str) -> str | None:
-    """The file name in a Content-Disposition header. It is the site's text: never use it as a path."""
-    message = Message()
-    message["Content-Disposition"] = disposition
-    try:
-        return message.get_filename() or None
-    except (TypeError, ValueError):  # the standard library trips over some malformed continuations
-        return None
+    return _SUFFIXES.get(_SYNONYMS.get(media, media), "")
 
 
 def filename(url: str, disposition: str) -> str | None:

@@ -9,8 +9,9 @@ MAX_SIZE = 512 * 1024
 
 
 def as_text(body: bytes) -> str:
-    whole_lines = body if len(body) < MAX_SIZE else body[: body.rfind(b"\n", 0, MAX_SIZE) + 1]
-    return whole_lines.decode("utf-8-sig", "ignore")
+    if len(body) >= MAX_SIZE:
+        body = body[: max(body.rfind(ending, 0, MAX_SIZE) for ending in b"\r\n") + 1]
+    return body.decode("utf-8-sig", "ignore")
 
 
 class Robots:
