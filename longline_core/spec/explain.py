@@ -41,8 +41,11 @@ def explain(error: ErrorDetails) -> str:
         problem = "give at least one"
     elif bound := next((name for name in _BOUNDS if name in context), None):
         problem = f"must be {_BOUNDS[bound]} {context[bound]:,.0f}, not {error['input']}"
+    elif kind == "model_type" and not path:
+        problem = 'must be keys with values, as in "start: URL"; list several URLs under start, each after "- "'
     elif kind == "model_type":
-        problem = f"must be keys with values; the keys are {', '.join(_section(path).key_names())}"
+        keys = ", ".join(_section(path).key_names())
+        problem = f"must be keys with values, each with a space after its colon; the keys are {keys}"
     elif wanted := _WANTED.get(kind.partition("_")[0]):
         given = f', not "{error["input"]}"' if isinstance(error["input"], str) and kind != "dict_type" else ""
         problem = f"must be {wanted}{given}"
@@ -56,6 +59,12 @@ def _unknown(path: Path) -> str:
     if key in _NOT_BUILT.get(section.__name__, "").split():
         return f'"{_dotted(path)}" is not available in this version; remove it'
     said = f'unknown key "{key}"' + (f" in {_dotted(path[:-1])}" if path[:-1] else "")
+    if key.startswith(("//", "/*")):
+        return 'a comment begins with "#", in a JSON file too'
+    if key.isdigit():
+        return f"{said}; inside {{ }} a comma ends a value, so write numbers as 0.5 or 10000"
+    if key != key.strip():
+        return f"{said}; it has a special space beside it, as pasted text often does; retype the line"
     if close := difflib.get_close_matches(key.lower(), section.key_names(), n=1, cutoff=0.7):
         return f'{said}; did you mean "{close[0]}"?'
     if key in Collector.key_names():

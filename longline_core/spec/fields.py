@@ -1,6 +1,9 @@
 """The kinds of value in a collector. Each check raises ValueError with the fix."""
 
+import json
 import re
+import unicodedata
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -8,9 +11,12 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
+    ByteSize,
     ConfigDict,
     Field,
     GetJsonSchemaHandler,
+    JsonValue,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -19,6 +25,8 @@ from longline_core import urls
 T = TypeVar("T")
 NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+# A fraction needs a unit, and must not look like thousands, as "1.500 MB" does.
+_SIZE = re.compile(r"\d{1,20}(\.0)?\s*[a-z]*|(?![1-9]\d*\.\d{3})\d{0,20}\.\d+\s*[a-z]{2,}")
 _OWN_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "accept-encoding", "upgrade"}
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
@@ -42,7 +50,7 @@ class Section(BaseModel):
 
 
 def _as_list(value: Any) -> Any:
-    return [item for item in value if item is not None] if isinstance(value, list | tuple) else [value]
+    return [item for item in (value if isinstance(value, list | tuple) else [value]) if item is not None]
 
 
 class _OrOne:
@@ -50,10 +58,11 @@ class _OrOne:
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         listed = handler(schema)
-        return {"anyOf": [listed, listed["items"]]}
+        return {"anyOf": [listed, listed["items"], {"type": "null"}]}
 
 
 def _name(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.strip())
     if not NAME.fullmatch(text) or text.endswith(".") or text.lower() == "tasks":
         raise ValueError(
             'use up to 64 letters, digits, ".", "-" and "_", beginning with a letter or digit; "tasks" is reserved'
@@ -61,12 +70,48 @@ def _name(text: str) -> str:
     return text
 
 
+def _whole(value: Any) -> Any:
+    # pydantic would read "10.000" as ten.
+    if isinstance(value, str) and re.search(r"\.\d{3}", value):
+        raise ValueError(f'must be a whole number, in digits alone, not "{value}"')
+    return value
+
+
+def _size(value: Any) -> Any:
+    # pydantic would read as far as it can, and take "1,5 GB" for one byte.
+    if isinstance(value, str) and not _SIZE.fullmatch(value.strip().lower()):
+        raise ValueError(f'must be a size, such as 1000000, "50 MB" or "1.5 GiB", not "{value}"')
+    return value
+
+
+def _rate(rate: float) -> float:
+    if 0 < rate < 0.001:
+        raise ValueError("the lowest rate is 0.001, one request in 1,000 seconds; 0 is no limit")
+    return rate
+
+
+def _words(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must be text that is not empty")
+    return text
+
+
 def _regex(text: str) -> str:
+    if "\b" in text:
+        raise ValueError('in double quotes "\\b" is a backspace; use single quotes, or in JSON write "\\\\b"')
     try:
         re.compile(text)
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f'"{text}" is not a regular expression ({error}); ".*" stands for any text') from None
     return text
+
+
+def _url_regex(text: str) -> str:
+    if text.startswith(("\u2018", "\u201c")):
+        raise ValueError(f"{text} is in curly quotes, which would be searched for; use straight ones")
+    if ", " in text:
+        raise ValueError(f'"{text}" is one expression; write a list as [a, b], or ",[ ]" for a comma and space')
+    return _regex(text)
 
 
 def _css(text: str) -> str:
@@ -84,7 +129,7 @@ def _json_path(text: str) -> str:
 
     try:
         jsonpath_rfc9535.compile(text)
-    except jsonpath_rfc9535.JSONPathError as error:
+    except (jsonpath_rfc9535.JSONPathError, RecursionError, OverflowError) as error:
         raise ValueError(f'"{text}" is not a JSONPath ({error}); write one such as "$.items[*].url"') from None
     return text
 
@@ -93,6 +138,11 @@ def _literal(text: str) -> str:
     if re.search(r"\{\{\s*[\w(]", text):
         raise ValueError("templates are not available in this version; write the value out")
     return text
+
+
+def _literal_json(value: JsonValue) -> JsonValue:
+    _literal(json.dumps(value))
+    return value
 
 
 def _token(text: str) -> str:
@@ -121,11 +171,15 @@ def _cookie_value(text: str) -> str:
 
 def _proxy(text: str) -> str:
     # The message leaves the value out: it may hold a password.
-    parts = urlsplit(text.strip())
-    if parts.scheme not in _PROXY_SCHEMES or not re.fullmatch(r"[^\s/?#]+:\d{1,5}", parts.netloc):
-        raise ValueError(f"write a proxy as scheme://[user:password@]host:port, with {', '.join(_PROXY_SCHEMES)}")
-    proxy_host(text.strip())
-    return _literal(f"{parts.scheme}://{parts.netloc}")
+    with suppress(ValueError):
+        parts = urlsplit(text.strip())
+        is_whole = re.fullmatch(r"[^\s/?#]+:\d{1,5}/?", text.strip().partition("://")[2])
+        if is_whole and parts.scheme in _PROXY_SCHEMES and proxy_host(text.strip()):
+            return f"{parts.scheme}://{parts.netloc}"
+    raise ValueError(
+        f"write a proxy as scheme://[user:password@]host:port, with {', '.join(_PROXY_SCHEMES)}; "
+        "percent-encode any marks in the password"
+    )
 
 
 def proxy_host(proxy: str) -> str:
@@ -145,6 +199,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Url = Annotated[str, AfterValidator(urls.typed_url)]
 Host = Annotated[str, AfterValidator(urls.typed_host)]
 Regex = Annotated[str, AfterValidator(_regex)]
+UrlRegex = Annotated[str, AfterValidator(_url_regex)]
 Css = Annotated[str, Field(min_length=1), AfterValidator(_css)]
 JsonPath = Annotated[str, AfterValidator(_json_path)]
 Text = Annotated[str, AfterValidator(_literal)]
@@ -152,6 +207,16 @@ Method = Annotated[str, AfterValidator(_token), AfterValidator(str.upper)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 Headers = dict[Annotated[str, AfterValidator(_header_name)], HeaderValue]
 Cookies = dict[Annotated[str, AfterValidator(_token)], Annotated[str, AfterValidator(_cookie_value)]]
-Proxy = Annotated[str, AfterValidator(_proxy)]
+Proxy = Annotated[Text, AfterValidator(_proxy)]
 FileType = Annotated[str, AfterValidator(_file_type)]
+Words = Annotated[str, AfterValidator(_words)]
+Json = Annotated[JsonValue, AfterValidator(_literal_json)]
+WHOLE = BeforeValidator(_whole)
 Status = Annotated[int, Field(ge=100, le=999)]
+Rate = Annotated[float, Field(ge=0, le=1_000_000), AfterValidator(_rate)]
+Size = Annotated[
+    ByteSize,
+    Field(gt=0, le=2**50),
+    BeforeValidator(_size),
+    WithJsonSchema({"type": ["integer", "string"], "minimum": 1}),
+]

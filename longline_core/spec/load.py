@@ -1,7 +1,9 @@
 """From what a user typed, a file or a URL, to a collector. Every fault is a UsageError."""
 
 import json
+import os
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,11 +24,11 @@ _FILE_SUFFIXES = ("yaml", "yml", "json", "txt")
 
 def load(target: str) -> Collector:
     """The collector in a file, or the one that takes the whole site at a URL."""
-    if "://" in target or (_looks_like_a_site(target) and not Path(target).is_file()):
+    if "://" in target or (_looks_like_a_site(target) and not os.path.isfile(target)):  # noqa: PTH113 - Path raises on a long name
         try:
             url = urls.typed_url(target)
         except ValueError as error:
-            raise UsageError(str(error)) from None
+            raise UsageError(printable(str(error))) from None
         return Collector.model_validate({"name": _name_from(urls.host(url)), "start": url})
     try:
         data, lines = source.parse(_read(Path(target)))
@@ -89,5 +91,5 @@ def _looks_like_a_site(text: str) -> bool:
 
 
 def _name_from(text: str) -> str:
-    name = re.sub(r"[^\w.-]+", "-", text)[:64].strip("._-")
+    name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFC", text))[:64].strip("._-")
     return f"{name}-collector".lstrip("-") if name.lower() in ("", "tasks") else name

@@ -4,7 +4,8 @@ import json
 from typing import Annotated, Any, Self
 from urllib.parse import urlencode
 
-from pydantic import BeforeValidator, ByteSize, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, ByteSize, Field, model_validator
+from pydantic.json_schema import GenerateJsonSchema
 
 from longline_core import urls
 from longline_core.spec import fields
@@ -12,7 +13,6 @@ from longline_core.spec.fields import Many, Section
 
 MASK = "***"
 MAX_FILE_SIZE = 2 * 1024**3
-Size = Annotated[ByteSize, Field(gt=0, le=2**50)]
 
 
 class Start(Section):
@@ -24,7 +24,7 @@ class Start(Section):
     headers: fields.Headers = Field(default_factory=dict)
     form: dict[str, Many[fields.Text]] | None = None
     """Fields to send URL-encoded: in the body, or in the query of a GET."""
-    json_: JsonValue = Field(None, alias="json")
+    json_: fields.Json = Field(None, alias="json")
     """A value to send as JSON."""
     body: fields.Text | None = None
     """Text to send as it is."""
@@ -78,11 +78,11 @@ class Marker(_OneOf):
     """Something that marks a response."""
 
     status: Many[fields.Status] | None = None
-    text: Annotated[str, Field(min_length=1)] | None = None
+    text: fields.Words | None = None
     """Words in the response, whatever their case, entities and spacing."""
     css: fields.Css | None = None
     json_: fields.JsonPath | None = Field(None, alias="json")
-    no_text: Annotated[str, Field(min_length=1)] | None = None
+    no_text: fields.Words | None = None
     no_css: fields.Css | None = None
     no_json: fields.JsonPath | None = None
     not_type: Many[fields.FileType] | None = None
@@ -99,11 +99,11 @@ def _shorthand(key: str, model: type[Section]) -> BeforeValidator:
 class Follow(Section):
     """Which links lead to more requests."""
 
-    depth: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
+    depth: Annotated[int, Field(ge=0, le=1_000_000), fields.WHOLE] | None = None
     """The most links between a start request and a page."""
-    allow: Many[fields.Regex] = []
+    allow: Many[fields.UrlRegex] = []
     """If given, a URL must contain a match for one of these."""
-    deny: Many[fields.Regex] = []
+    deny: Many[fields.UrlRegex] = []
     """A URL that contains a match for one of these is left."""
     within: fields.Css | None = None
     """The part of each page whose links count."""
@@ -122,36 +122,30 @@ class Files(Section):
 
     types: Many[fields.FileType] = []
     """Suffixes or content types. Links with such a suffix are fetched whatever `follow` says."""
-    allow: Many[fields.Regex] = []
-    deny: Many[fields.Regex] = []
+    allow: Many[fields.UrlRegex] = []
+    deny: Many[fields.UrlRegex] = []
     hosts: Many[fields.Host] = []
     """Hosts to take files from, beside the start hosts."""
-    max_size: Size = ByteSize(MAX_FILE_SIZE)
+    max_size: fields.Size = ByteSize(MAX_FILE_SIZE)
     """The largest file, in bytes or as "50 MB"."""
 
 
 class Polite(Section):
     """The load on each host, from all workers and runs together."""
 
-    rate: Annotated[float, Field(ge=0, le=1_000_000)] = 2
+    rate: fields.Rate = 2
     """Requests a second; 0 is no limit."""
-    concurrency: Annotated[int, Field(ge=1, le=1000)] = 4
+    concurrency: Annotated[int, Field(ge=1, le=1000), fields.WHOLE] = 4
     robots: bool = True
     """Obey robots.txt."""
     adaptive: bool = True
     """Slow down for a host that errs or lags."""
 
-    @model_validator(mode="after")
-    def _is_not_a_standstill(self) -> Self:
-        if 0 < self.rate < 0.001:
-            raise ValueError("the lowest rate is 0.001, one request in 1,000 seconds; 0 is no limit")
-        return self
-
 
 class Retry(Section):
     """What is tried again, beside network errors and bodies cut short."""
 
-    times: Annotated[int, Field(ge=0, le=100)] = 3
+    times: Annotated[int, Field(ge=0, le=100), fields.WHOLE] = 3
     """Tries after the first."""
     backoff: Annotated[float, Field(ge=0, le=3600)] = 1
     """The first wait in seconds. It doubles with each try."""
@@ -177,9 +171,9 @@ class Http(Section):
 class Limits(Section):
     """A run that reaches one of these finishes."""
 
-    pages: Annotated[int, Field(ge=1, le=2**50)] | None = None
+    pages: Annotated[int, Field(ge=1, le=2**50), fields.WHOLE] | None = None
     """Requests."""
-    bytes: Size | None = None
+    bytes: fields.Size | None = None
     """The size of all saved bodies."""
     minutes: Annotated[float, Field(gt=0)] | None = None
     """Running time, pauses aside."""
@@ -240,5 +234,19 @@ class Collector(Section):
         return data
 
 
+class _AsTyped(GenerateJsonSchema):
+    """What an editor sees in a file: `7` or `true` where text is wanted, and null for a key left empty."""
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        return {**super().str_schema(schema), "type": ["string", "number", "boolean"]}
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        described = super().default_schema(schema)
+        default = {"default": described.pop("default")} if "default" in described else {}
+        return {**self.get_union_of_schemas([described, {"type": "null"}]), **default}
+
+
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Collector.model_json_schema()}
+    schema = Collector.model_json_schema(schema_generator=_AsTyped)
+    schema["properties"]["$schema"] = {"type": "string"}
+    return {"$schema": _AsTyped.schema_dialect, **schema}

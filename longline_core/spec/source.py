@@ -7,6 +7,7 @@ text is wanted. Only a `json` body has no types to go by: there, what is spelt a
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -15,8 +16,19 @@ MAX_NESTING = 64
 MAX_VALUES = 2_000_000
 Path = tuple[str | int, ...]
 
+_SIGNS = {
+    "^```": "remove the lines that begin with ```",
+    r"(^|[{,]\s)\s*/[/*]": 'a comment begins with "#", in a JSON file too',
+    "\u00a0": "there is a no-break space on this line or the one before; type a plain one",
+    r"^ *\t.*\Z": "indent with spaces, not tabs",
+}
+"""What is often found at a syntax error, and the fix."""
+_NO_TAGS = 'tags are not read; put a value that begins with "!" in quotes'
 _NULL = ("", "~", "null", "Null", "NULL")
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
+_SURROGATES = re.compile(r"\\\\|(\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2}))")
+_CHARACTERS_A_VALUE = 64
+"""Long text counts as several values, or aliases could multiply it without bound."""
 
 
 class SourceError(ValueError):
@@ -27,8 +39,8 @@ class SourceError(ValueError):
 
 def parse(text: str) -> tuple[Any, dict[Path, int]]:
     """Raises SourceError."""
+    reader = _Reader(text)
     try:
-        reader = _Reader(_events(text))
         return reader.document(), reader.lines
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
@@ -36,33 +48,34 @@ def parse(text: str) -> tuple[Any, dict[Path, int]]:
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n")
         raise SourceError(line + 1, "this line holds a control character; remove it") from None
+    except UnicodeDecodeError:  # PyYAML lets this out of a tag with percent escapes
+        raise SourceError(max(reader.lines.values(), default=1), _NO_TAGS) from None
 
 
 def _events(text: str) -> Iterator[yaml.Event]:
     if text.lstrip().startswith("{"):
         # YAML reads JSON, but for the two escapes that JSON writers use for one character beyond U+FFFF.
-        pair = r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w"
-        text = re.sub(pair, lambda m: m[0] if len(m[0]) == 2 else json.loads(f'"{m[0]}"'), text, flags=re.I).lstrip(
-            "\t"
-        )
+        text = _SURROGATES.sub(lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], text).lstrip("\t")
     return yaml.parse(text, Loader=yaml.CSafeLoader)
 
 
 def _advice(error: yaml.MarkedYAMLError, text: str, line: int) -> str:
     if "escape" in (error.problem or ""):
         return "put text that holds a backslash in single quotes"
-    if "\t" in "".join(text.split("\n")[line : line + 1]):
-        return "indent with spaces, not tabs"
+    nearby = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
+    if advice := next((advice for sign, advice in _SIGNS.items() if re.search(sign, nearby, re.MULTILINE)), None):
+        return advice
     began = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
-    return f"check the indentation and brackets{began}, and put a value that holds any of : ? # {{ [ * in quotes"
+    return f"check the indentation and brackets{began}, and put a value that holds any of : , # {{ [ * in quotes"
 
 
 class _Reader:
-    def __init__(self, events: Iterator[yaml.Event]) -> None:
+    def __init__(self, text: str) -> None:
         self.lines: dict[Path, int] = {}
-        self._events = events
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = 0
+        self._text, self._events = text, _events(text)
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        """Each with its count of values and its height."""
+        self._values = self._deepest = 0
 
     def document(self) -> Any:
         found = None
@@ -76,20 +89,24 @@ class _Reader:
 
     def _value(self, event: yaml.Event, path: Path) -> Any:
         self.lines.setdefault(path, _line(event))
-        if len(path) > MAX_NESTING:
-            raise SourceError(_line(event), f"values are nested more than {MAX_NESTING} deep")
+        deepest_before, self._deepest = self._deepest, 0
+        self._reach(len(path), event)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
-            raise SourceError(_line(event), 'tags are not read; put a value that begins with "!" in quotes')
+            raise SourceError(_line(event), _NO_TAGS)
         before = self._values
         self._values += 1
         value: Any
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise SourceError(_line(event), 'no such anchor; put a value that begins with "*" in quotes')
-            value, size = self._anchors[event.anchor]
+            value, size, height = self._anchors[event.anchor]
             self._values += size
+            self._reach(len(path) + height, event)
         elif isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event, typed="json" in path and path[0] == "start")
+            value = _scalar(event, typed=path[:1] == ("start",) and _entry_key(path) == "json")
+            self._values += len(event.value) // _CHARACTERS_A_VALUE
+            if value is None and not event.value:
+                self._refuse_lost_value(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*path, index)) for index, item in enumerate(self._members())]
         else:
@@ -97,8 +114,27 @@ class _Reader:
         if self._values > MAX_VALUES:
             raise SourceError(_line(event), f"the file holds more than {MAX_VALUES:,} values")
         if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent) and event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
+            self._anchors[event.anchor] = value, self._values - before, self._deepest - len(path)
+        self._deepest = max(self._deepest, deepest_before)
         return value
+
+    def _reach(self, depth: int, event: yaml.Event) -> None:
+        self._deepest = depth
+        if depth > MAX_NESTING:
+            raise SourceError(_line(event), f"values are nested more than {MAX_NESTING} deep")
+
+    def _refuse_lost_value(self, empty: yaml.Event) -> None:
+        """To YAML, `within: #main` is an empty key and a comment."""
+        if (mark := empty.end_mark) and mark.line < len(self._rows):
+            row = self._rows[mark.line]
+            if row[: mark.column].strip() and (lost := re.match(r"\s+(#[^\s#]+)", row[mark.column :])):
+                raise SourceError(
+                    _line(empty), f'"{lost[1]}" is read as a comment; put the value in quotes, or a space after the "#"'
+                )
+
+    @cached_property
+    def _rows(self) -> list[str]:
+        return self._text.splitlines()
 
     def _members(self) -> Iterator[yaml.Event]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
@@ -117,6 +153,10 @@ class _Reader:
             self.lines[inner] = _line(key)
             found[key.value] = self._value(next(self._events), inner)
         return {**found.pop("<<"), **found} if isinstance(found.get("<<"), dict) else found
+
+
+def _entry_key(path: Path) -> str | None:
+    return next((step for step in path[1:] if isinstance(step, str)), None)
 
 
 def _scalar(event: yaml.ScalarEvent, typed: bool) -> Any:
