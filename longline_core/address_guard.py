@@ -5,8 +5,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from longline_core.urls import typed_host
 
-# Older Pythons call parts of these global.
-_SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "64:ff9b:1::/48", "fec0::/10", "::/96")))
+# Python calls these global, or parts of them; and so it does most of IPv6, of which only one block is in public use.
+_SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "3fff::/20")))
+_PUBLIC_IPV6 = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 
 
@@ -46,4 +47,6 @@ def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
 
 
 def _is_public(address: IPv4Address | IPv6Address) -> bool:
+    if address.version == 6 and address not in _PUBLIC_IPV6:
+        return False
     return address.is_global and not address.is_multicast and not any(address in network for network in _SPECIAL)

@@ -1,7 +1,8 @@
 """What a collector's `follow` and `files` let in: which links become requests, and which answers are kept."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from urllib.parse import unquote
 
 from longline_core import urls
 from longline_core.content import media
@@ -13,15 +14,21 @@ MAX_SITEMAP_NESTING = 5
 NOT_A_FILE = "it answered with an HTML page, not a file"
 
 
+def _finder(pattern: str) -> Callable[[str], object]:
+    """A URL holds no accent or space, so a pattern that has one also tries it as an address bar shows it."""
+    search = re.compile(pattern).search
+    return search if pattern.isascii() and " " not in pattern else lambda url: search(url) or search(unquote(url))
+
+
 class _Filter:
     def __init__(self, allow: Sequence[str], deny: Sequence[str]) -> None:
-        self._allow = [re.compile(pattern) for pattern in allow]
-        self._deny = [re.compile(pattern) for pattern in deny]
+        self._allow = [_finder(pattern) for pattern in allow]
+        self._deny = [_finder(pattern) for pattern in deny]
 
     def passes(self, url: str) -> bool:
-        if self._deny and any(pattern.search(url) for pattern in self._deny):
+        if self._deny and any(finds(url) for finds in self._deny):
             return False
-        return not self._allow or any(pattern.search(url) for pattern in self._allow)
+        return not self._allow or any(finds(url) for finds in self._allow)
 
 
 class Scope:

@@ -36,4 +36,7 @@ class Settings:
 
 
 def _path(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+    try:
+        return Path(text).expanduser().resolve()
+    except RuntimeError as error:
+        raise UsageError(f"{text} cannot be used as a folder ({error}); write its path in full") from None

@@ -44,9 +44,9 @@ def typed_url(text: str) -> str:
     url = fetchable(text) if text.lower().startswith(("http://", "https://")) else None
     if url is None and "://" not in text and _HOST.fullmatch(text.partition("/")[0].lower()):
         raise ValueError(f'"{text}" is not a whole URL; did you mean "https://{text}"?')
-    if url is None or re.search(r"\shttps?://", text):
+    if url is None or not _HOST.fullmatch(host(url)) or re.search(r"\shttps?://", text):
         raise ValueError(f'"{text[:200]}" is not one http:// or https:// URL')
-    if URL(text).username or URL(text).password:
+    if "@" in text and "@" in host(resolve(text)):
         raise ValueError("a password in a URL would be kept in the results; send it as http.headers.Authorization")
     if len(url) >= MAX_LENGTH:
         raise ValueError(f"a URL must be shorter than {MAX_LENGTH:,} characters")
@@ -56,7 +56,7 @@ def typed_url(text: str) -> str:
 def typed_host(text: str) -> str:
     """A `name[:port]` from a user, spelt as `host` spells it. Raises ValueError with the fix."""
     text = text.strip().removesuffix("/")
-    url = None if re.search("[/@?#]", text) else fetchable(f"http://{text}")
+    url = None if re.search(r"[/\\@?#]", text) else fetchable(f"http://{text}")
     if url is None or not _HOST.fullmatch(host(url)):
         raise ValueError(f'"{text}" is not a host; write name or name:port, with no scheme, path or wildcard')
     return host(url).removesuffix(":443")
