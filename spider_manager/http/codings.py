@@ -15,6 +15,7 @@ ACCEPTED = "gzip, deflate, br"
 _NOT_ACCEPTED = ("zstd", "compress", "dcb", "dcz")
 _MOST_CODINGS = 3
 _PIECE = 1024**2
+_MOST_PADDING = 32 * 1024**2
 
 
 class CodingError(Exception):
@@ -73,15 +74,26 @@ class Decoder:
         ]
         if len(self._stages) > _MOST_CODINGS:
             raise CodingError(f"it has more than {_MOST_CODINGS} content codings")
+        self._padding = 0
+        """How far the bytes between stages exceed what the body so far can account for."""
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         pieces: Iterable[bytes] = [data]
-        for stage in self._stages:
-            pieces = chain.from_iterable(map(stage.feed, pieces))
+        for position, stage in enumerate(self._stages):
+            pieces = chain.from_iterable(map(stage.feed, map(self._counted, pieces) if position else pieces))
         try:
-            yield from pieces
+            for piece in pieces:
+                self._padding -= 2 * _MOST_CODINGS * len(piece)
+                yield piece
         except (zlib.error, brotli.error):
             raise CodingError("its content coding is damaged") from None
+
+    def _counted(self, piece: bytes) -> bytes:
+        """An inner coding can swallow terabytes and give nothing, which no limit on the body's size would notice."""
+        self._padding += len(piece)
+        if self._padding > _MOST_PADDING:
+            raise CodingError("its content codings unpack to padding, as a decompression bomb does")
+        return piece
 
     @property
     def whole(self) -> bool:
