@@ -19,7 +19,7 @@ Path = tuple[str | int, ...]
 _SIGNS = {
     "^```": "remove the lines that begin with ```",
     r"(^|[{,]\s)\s*/[/*]": 'a comment begins with "#", in a JSON file too',
-    "\u00a0": "there is a no-break space on this line or the one before; type a plain one",
+    "\u00a0": "there is a no-break space on this line or just above; type a plain one",
     r"^ *\t.*\Z": "indent with spaces, not tabs",
 }
 """What is often found at a syntax error, and the fix."""
@@ -62,7 +62,7 @@ def _events(text: str) -> Iterator[yaml.Event]:
 def _advice(error: yaml.MarkedYAMLError, text: str, line: int) -> str:
     if "escape" in (error.problem or ""):
         return "put text that holds a backslash in single quotes"
-    nearby = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
+    nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line + 1])
     if advice := next((advice for sign, advice in _SIGNS.items() if re.search(sign, nearby, re.MULTILINE)), None):
         return advice
     began = f" from line {error.context_mark.line + 1}" if error.context_mark else ""

@@ -132,6 +132,7 @@ def test_a_mistake_is_told_with_file_line_and_fix(read, text, said):
         ("https://a.org/\nhttps://b.org/", "list several URLs under start"),
         (f"name:\u00a0a\n{START}", "no-break space"),
         ('{\n// why\n"start": "https://a.org/"}', "a comment begins with"),
+        ('// why\n{\n"start": "https://a.org/"}', "a comment begins with"),
         ("start: []", ":1: start: give at least one"),
         (f"{START}name: ação".encode("cp1252"), ":2: this line is not UTF-8"),
         ('{"start": "\\ud83z\\udc0z"}', ":1: not valid"),
