@@ -4,7 +4,7 @@ PACKAGES := longline webui crawler_manager link_generator spider_manager writer 
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" pyproject.toml
 
-.PHONY: run test bench lock schema bytecode
+.PHONY: run test services services-stop bench lock schema bytecode
 
 run: .venv/base.installed
 	$(BIN)/python -m examples.practice_site --collect
@@ -14,7 +14,14 @@ test: .venv/dev.installed bytecode
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tests.services install
 	$(BIN)/pytest -n 3
+
+services: .venv/dev.installed
+	@$(BIN)/python -m tests.services start
+
+services-stop: .venv/dev.installed
+	@$(BIN)/python -m tests.services stop
 
 bench: .venv/dev.installed bytecode
 	$(BIN)/python -m benchmarks $(BENCH)
