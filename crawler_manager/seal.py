@@ -5,6 +5,7 @@ Managers agree in Redis on what to seal from, so each would store the same bytes
 
 import itertools
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import msgspec
 import pyarrow as pa
@@ -18,6 +19,7 @@ from longline_core.frontier.runs import Runs, RunState
 from longline_core.records import LogLine, Part, timestamp
 from longline_core.results import index
 from longline_core.results.folder import LOG, RunFolder
+from longline_core.results.manifest import Manifest
 from longline_core.roles import worker_name
 
 PART_ROWS = 250_000
@@ -25,26 +27,34 @@ PART_ROWS = 250_000
 
 class _Plan(msgspec.Struct):
     work_files: list[str]
+    log_lines: int
     last_line: LogLine
-    """The log is stored up to the time of this line, and ends with it."""
+
+
+class _SealedByAnother(Exception):
+    pass
 
 
 def seal(state: RunState, runs: Runs, bus: Bus, folder: RunFolder) -> None:
     """Call for a closed run, once the writers have passed its end."""
     ending = "was stopped" if state.stopped else f"reached its limit of {state.limit}" if state.limit else "finished"
-    offered = _Plan(folder.work_files(), LogLine.now("info", worker_name("manager"), f"run {state.id} {ending}"))
+    last_line = LogLine.now("info", worker_name("manager"), f"run {state.id} {ending}")
+    offered = _Plan(folder.work_files(), sum(1 for _ in _log(bus, state)), last_line)
     agreed, manifest = runs.agree(state.id, msgspec.json.encode(offered).decode()), describe(state, runs)
-    if agreed is None or manifest is None:
-        return
-    plan = msgspec.json.decode(agreed, type=_Plan)
+    if agreed and manifest:
+        with suppress(_SealedByAnother):
+            _seal(msgspec.json.decode(agreed, type=_Plan), manifest, state, runs, bus, folder)
+
+
+def _seal(plan: _Plan, manifest: Manifest, state: RunState, runs: Runs, bus: Bus, folder: RunFolder) -> None:
     requests, superseded = _requests(folder, plan.work_files)
     tally = Tally()
     rows = (tally.add(table).select(index.INDEX.names) for table in _kept(folder, plan.work_files, superseded))
-    parts = _store_table(folder, "index", index.INDEX, rows) or [
-        _store_part(folder, "index", 0, index.INDEX.empty_table())
-    ]
+    parts = _store_table(folder, "index", index.INDEX, rows)
+    parts = parts or [_store_part(folder, "index", 0, index.INDEX.empty_table())]
     parts += _store_table(folder, "unfetched", index.UNFETCHED, _unfetched(state, runs, requests))
-    parts.append(folder.put(LOG, _log(bus, state.id, plan.last_line)))
+    lines = itertools.chain(itertools.islice(_log(bus, state), plan.log_lines), [plan.last_line])
+    parts.append(_put(folder, LOG, msgspec.json.Encoder().encode_lines(lines)))
 
     manifest.state, manifest.cause = "stopped" if state.stopped else "finished", None
     if (lost := state.settled - tally.rows) > 0:
@@ -57,24 +67,28 @@ def seal(state: RunState, runs: Runs, bus: Bus, folder: RunFolder) -> None:
     folder.seal(manifest)
 
 
-def _requests(folder: RunFolder, files: list[str]) -> tuple[pa.ChunkedArray, pa.Array]:
+def _requests(folder: RunFolder, files: list[str]) -> tuple[pa.ChunkedArray, set[int]]:
     """The request of every row in the files, and the positions of the rows that one with a higher token replaces."""
     names = ["request", "token"]
     tables = [index.open_file(folder.work(name)).read(names, use_threads=False) for name in files]
-    keys = pa.concat_tables(tables or [index.WORK.empty_table().select(names)])
-    if len(keys) < 2:
-        return keys["request"], pa.array([], pa.uint64())
-    order = pc.sort_indices(keys, [("request", "ascending"), ("token", "descending")])
-    ordered = keys["request"].take(order)
-    return keys["request"], order[1:].filter(pc.equal(ordered[1:], ordered[:-1]).combine_chunks())
+    keys, superseded = pa.concat_tables(tables or [index.WORK.empty_table().select(names)]), set()
+    # Sorting takes three times the memory of what is sorted, so it is done a sixteenth at a time.
+    for digit in "0123456789abcdef":
+        chosen = pc.starts_with(keys["request"], digit)
+        if len(some := keys.filter(chosen).combine_chunks()) > 1:
+            order = pc.sort_indices(some, [("request", "ascending"), ("token", "descending")])
+            ordered = some["request"].take(order).combine_chunks()
+            repeats = order[1:].filter(pc.equal(ordered[1:], ordered[:-1]))
+            superseded.update(pc.indices_nonzero(chosen).take(repeats).to_pylist())
+    return keys["request"], superseded
 
 
-def _kept(folder: RunFolder, files: list[str], superseded: pa.Array) -> Iterator[pa.Table]:
-    dropped, first = set(superseded.to_pylist()), 0
+def _kept(folder: RunFolder, files: list[str], superseded: set[int]) -> Iterator[pa.Table]:
+    first = 0
     for name in files:
         table = index.open_file(folder.work(name)).read(use_threads=False)
         positions, first = range(first, first + len(table)), first + len(table)
-        yield table.filter([position not in dropped for position in positions]) if dropped else table
+        yield table.filter([position not in superseded for position in positions]) if superseded else table
 
 
 def _unfetched(state: RunState, runs: Runs, fetched: pa.ChunkedArray) -> Iterator[pa.Table]:
@@ -86,13 +100,11 @@ def _unfetched(state: RunState, runs: Runs, fetched: pa.ChunkedArray) -> Iterato
         yield table.filter(pc.invert(pc.is_in(table["request"], have_rows.combine_chunks())))
 
 
-def _log(bus: Bus, run: str, last_line: LogLine) -> Iterator[bytes]:
-    encoder = msgspec.json.Encoder()
-    lines, mark = bus.read_log(run)
+def _log(bus: Bus, state: RunState) -> Iterator[LogLine]:
+    lines, mark = bus.read_log(state.id, state.log_start)
     while lines:
-        yield encoder.encode_lines([line for line in lines if line.at <= last_line.at])
-        lines, mark = bus.read_log(run, mark)
-    yield encoder.encode_lines([last_line])
+        yield from lines
+        lines, mark = bus.read_log(state.id, mark)
 
 
 def _store_table(folder: RunFolder, name: str, schema: pa.Schema, tables: Iterable[pa.Table]) -> list[Part]:
@@ -109,4 +121,11 @@ def _store_table(folder: RunFolder, name: str, schema: pa.Schema, tables: Iterab
 def _store_part(folder: RunFolder, name: str, number: int, table: pa.Table) -> Part:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression=index.COMPRESSION, row_group_size=50_000)
-    return folder.put(f"{name}/{number:05}.parquet", [bytes(sink.getvalue())])
+    return _put(folder, f"{name}/{number:05}.parquet", bytes(sink.getvalue()))
+
+
+def _put(folder: RunFolder, path: str, content: bytes) -> Part:
+    """Once another manager has sealed the run it deletes what this content was made from, perhaps half-way through."""
+    if folder.manifest():
+        raise _SealedByAnother
+    return folder.put(path, [content])

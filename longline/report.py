@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from datetime import datetime
 
+from longline_core.health import Heartbeat
 from longline_core.records import printable
 from longline_core.results.manifest import Manifest
 
@@ -67,5 +68,18 @@ def account(manifest: Manifest, location: str, home: str | None) -> str:
 def table(manifests: Sequence[Manifest]) -> str:
     rows = [("RUN", "COLLECTOR", "STATE", "SIZE", "REQUESTS")]
     rows += [(run.run, run.collector, run.state, size(run.bytes), _counts(run)) for run in manifests]
+    return _columns(rows)
+
+
+def workers(known: Sequence[Heartbeat]) -> str:
+    rows = [("WORKER", "VERSION", "HEALTH", "SEEN", "PAGES/S", "CPU", "MEMORY", "LAG", "LEASES", "WORKING ON")]
+    for one in known:
+        doing = one.problem or (", ".join(one.runs) if len(one.runs) < 3 else f"{len(one.runs)} runs")
+        load = (f"{one.rate:,.1f}", f"{one.cpu:.0%}", size(one.memory), duration(one.lag), f"{one.leases:,}")
+        rows.append((one.name, one.version, one.health, f"{duration(max(one.age, 0))} ago", *load, printable(doing)))
+    return _columns(rows)
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

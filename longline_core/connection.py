@@ -131,5 +131,10 @@ class Link:
                 raise
         return await self.call("EVAL", script.source, 0, *arguments, unbroken_since=unbroken_since)
 
+    async def memory(self) -> tuple[int, int]:
+        """Bytes in use, and `maxmemory`, which is 0 if there is none."""
+        fields = dict(line.split(b":", 1) for line in (await self.call("INFO", "memory")).split() if b":" in line)
+        return int(fields[b"used_memory"]), int(fields[b"maxmemory"])
+
     async def close(self) -> None:
         await self._connection.disconnect(nowait=True)

@@ -35,6 +35,8 @@ class Request(Struct, array_like=True, omit_defaults=True, gc=False):
     parent: str = ""
     depth: int = 0
     purpose: Purpose = Purpose.LINK
+    params: str = ""
+    """A JSON object, inherited from the start request."""
     attempts: int = 0
     turn: int = 0
     """Picks the proxy and user agent of a retry: the ones after those that failed."""

@@ -86,6 +86,7 @@ class Scope:
             source.url,
             source.depth,
             source.purpose if purpose is None else purpose,
+            source.params,
             start=source.start if same_origin or (keeps_body and source.body) else -1,
             method=source.method if keeps_body else "GET",
             body=source.body if keeps_body else b"",

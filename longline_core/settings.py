@@ -1,6 +1,7 @@
 """The settings that come from the environment, checked once at the start of a command."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,29 +11,38 @@ from longline_core.errors import UsageError
 
 @dataclass(frozen=True)
 class Settings:
+    """Where one is empty, the cluster's holds if there is one, and otherwise the default."""
+
     home: Path
-    store: Path
-    redis_url: str | None
-    """None stands for the private Valkey under the home."""
+    redis_url: str
+    kafka: str
+    store: str
     allow_networks: tuple[str, ...]
 
     @classmethod
-    def from_environment(cls, home: str | None = None) -> "Settings":
-        folder = _path(home or os.environ.get("LONGLINE_HOME") or "longline-data")
-        store = os.environ.get("LONGLINE_STORE") or str(folder / "store")
-        if "://" in store:
-            raise UsageError("LONGLINE_STORE must be a folder: this version has no object storage")
-        if os.environ.get("LONGLINE_KAFKA"):
-            raise UsageError("LONGLINE_KAFKA is set, but this version has no Kafka bus; unset it to use Redis Streams")
-        redis_url = os.environ.get("LONGLINE_REDIS_URL") or None
+    def from_environment(cls, home: str | None = None, redis_url: str | None = None) -> "Settings":
+        store = os.environ.get("LONGLINE_STORE", "").strip()
+        if "://" in store and not re.fullmatch(r"s3://[\w.-]+(/[^?#@]*)?", store):
+            raise UsageError("LONGLINE_STORE must be a folder or s3://bucket/prefix; credentials go in AWS_* variables")
+        redis_url = redis_url or os.environ.get("LONGLINE_REDIS_URL", "")
         if redis_url and not redis_url.startswith(("redis://", "rediss://", "unix://")):
-            raise UsageError("LONGLINE_REDIS_URL must begin with redis://, rediss:// or unix://")
+            raise UsageError("--redis or LONGLINE_REDIS_URL must begin with redis://, rediss:// or unix://")
         networks = tuple(os.environ.get("LONGLINE_ALLOW_NETWORKS", "").replace(",", " ").split())
         try:
             AddressGuard(networks)
         except ValueError as error:
             raise UsageError(f"LONGLINE_ALLOW_NETWORKS: {error}") from None
-        return cls(folder, _path(store), redis_url, networks)
+        return cls(
+            home=_path(home or os.environ.get("LONGLINE_HOME") or "longline-data"),
+            redis_url=redis_url,
+            kafka=os.environ.get("LONGLINE_KAFKA", "").strip(),
+            store=store.rstrip("/") if "://" in store or not store else str(_path(store)),
+            allow_networks=networks,
+        )
+
+    @property
+    def default_store(self) -> str:
+        return str(self.home / "store")
 
 
 def _path(text: str) -> Path:

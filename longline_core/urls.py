@@ -40,7 +40,7 @@ def typed_url(text: str) -> str:
     """A URL from a user. Raises ValueError with the fix."""
     text = text.strip()
     if "{{" in text or "{%" in text:
-        raise ValueError("templates are not available in this version; write each URL out")
+        raise ValueError("a template needs a collector file that defines its params")
     url = fetchable(text) if text.lower().startswith(("http://", "https://")) else None
     if url is None and "://" not in text and _HOST.fullmatch(text.partition("/")[0].lower()):
         raise ValueError(f'"{text}" is not a whole URL; did you mean "https://{text}"?')

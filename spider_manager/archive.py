@@ -24,7 +24,7 @@ def row_for(visit: Visit, answer: Answer, verdict: Verdict, attempts: int) -> Ro
     row = Row(
         url=request.url,
         method=request.method,
-        params="{}",
+        params=request.params or "{}",
         parent=request.parent or None,
         depth=request.depth,
         outcome=verdict.outcome,

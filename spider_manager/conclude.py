@@ -111,7 +111,7 @@ def _judge_and_discover(visit: Visit, answer: Answer, conclusion: Conclusion) ->
         document = Document(request.url, content_type, answer.body.read(), answer.is_html)
     verdict = judge(request, answer, document, run.collector, run.scope)
     saved = verdict.outcome == "saved"
-    if request.purpose is Purpose.START:
+    if request.purpose is Purpose.START and not request.refusal:
         discover.from_start(visit, saved, conclusion)
         if saved and readable and not answer.is_html and follow and follow.sitemaps:
             discover.from_start_file(visit, answer.body.read(), conclusion)

@@ -57,7 +57,9 @@ def from_start_file(visit: Visit, body: bytes, conclusion: Conclusion) -> None:
 
 def _offer_sitemaps(visit: Visit, locations: list[str], depth: int, conclusion: Conclusion) -> None:
     found = (urls.fetchable(location, visit.request.url) for location in locations)
-    wanted = [Request(url, "", depth, Purpose.SITEMAP) for url in found if url and not urls.trap(url)]
+    wanted = [
+        Request(url, "", depth, Purpose.SITEMAP, visit.request.params) for url in found if url and not urls.trap(url)
+    ]
     conclusion.report.links = (conclusion.report.links or []) + [offer(request) for request in wanted]
 
 
@@ -70,6 +72,7 @@ def _offer(visit: Visit, found: list[str], purpose: Purpose, depth: int, conclus
     others = report.other_hosts or {}
     for url in unknown:
         if request := run.scope.link(url, visit.request.url, depth, purpose):
+            request.params = visit.request.params
             offers.append(offer(request))
             offered.append(url)
         else:

@@ -11,6 +11,7 @@ from twisted.internet.defer import Deferred
 
 from longline_core.address_guard import AddressGuard
 from longline_core.errors import RedisUnavailable
+from longline_core.records import Purpose
 from spider_manager.http.answer import Answer, Fault, HandBack
 from spider_manager.http.client import Client
 from spider_manager.robots_gate import RobotsGate
@@ -51,7 +52,8 @@ class LeaseDownloader:
 
     async def _answer(self, visit: Visit) -> Answer:
         if visit.request.refusal:
-            return Answer(Fault("refused", visit.request.refusal))
+            made_no_url = visit.request.purpose is Purpose.START and not visit.request.chain
+            return Answer(Fault("failed" if made_no_url else "refused", visit.request.refusal))
         if visit.lease.expiries >= MOST_EXPIRIES:
             reason = f"spiders died or hung on it {MOST_EXPIRIES} times; the page may be built to exhaust a parser"
             return Answer(Fault("failed", reason))

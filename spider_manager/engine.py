@@ -54,15 +54,16 @@ class LeanEngine(ExecutionEngine):
             self.crashed.set_exception(error)
 
 
-async def run_spider(crawler: Crawler, assignment: Assignment, stop: asyncio.Event) -> None:
-    """Serves the assignment's pool until `stop` is set, then hands back what it holds."""
+async def run_spider(crawler: Crawler, assignment: Assignment, retire: asyncio.Event, hurry: asyncio.Event) -> None:
+    """Claims until `retire` is set, and then finishes what it holds or, once `hurry` is set, hands it back."""
     crawler.spider = crawler._create_spider(assignment=assignment)
     crawler._apply_settings()
     crawler.engine = engine = LeanEngine(crawler)
     await engine.open_spider_async(close_if_idle=False)
     engine.watch(asyncio.create_task(engine.start_async()))
-    stopped: asyncio.Future[Any] = asyncio.ensure_future(stop.wait())
+    stopped: asyncio.Future[Any] = asyncio.ensure_future(
+        cast("FrontierScheduler", engine.scheduler).drain(retire, hurry)
+    )
     for ended in (await asyncio.wait([stopped, engine.crashed], return_when=asyncio.FIRST_COMPLETED))[0]:
         ended.result()
-    await cast("FrontierScheduler", engine.scheduler).drain()
     await engine.close_spider_async(reason="shutdown")

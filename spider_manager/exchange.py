@@ -5,27 +5,26 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from longline_core.bus import Publisher
-from longline_core.bus.streams import StreamPublisher
+from longline_core import cluster
 from longline_core.connection import Link
-from longline_core.errors import RedisUnavailable
+from longline_core.errors import RedisUnavailable, Unavailable
 from longline_core.frontier.leases import Claim, Leases
 from longline_core.frontier.runs import Runs
+from longline_core.health import BEAT_EVERY, Pulse
 from longline_core.records import LogLine
 from longline_core.results.folder import RunFolder
-from longline_core.roles import worker_name
+from longline_core.roles import Vitals, worker_name
 from longline_core.store import Store
 from spider_manager.assignment import Assignment
 from spider_manager.conclude import hand_back
+from spider_manager.pace import Pace, pace_for
 from spider_manager.parcels import parcels_of
 from spider_manager.served_run import ServedRun
 from spider_manager.visit import Conclusion, Visit
 
 BATCH = 256
-RENEW_EVERY = 2
 STOP_GRACE = 3
 """Seconds for what is under way to finish when the spider is stopped; the rest is handed back."""
 RUNS_ALONE_AFTER = 2
@@ -37,8 +36,8 @@ class Exchange:
         self._worker = worker_name("spider")
         self._link, self._listener = Link(assignment.redis_url), Link(assignment.redis_url)
         self.leases = Leases(self._link, assignment.pool, self._worker)
-        self._bus: Publisher = StreamPublisher(self._link)
-        self._runs, self._store, self._room, self._start = runs, Store(Path(assignment.store)), room, start
+        self._bus = assignment.bus.publisher(self._link)
+        self._runs, self._store, self._room, self._start = runs, Store(assignment.store), room, start
         self._served: dict[str, ServedRun] = {}
         self._held: dict[str, Visit] = {}
         """By token, from claim to settle."""
@@ -46,23 +45,26 @@ class Exchange:
         self._suspect: Visit | None = None
         self._suspect_started = self._stopping = False
         self._breaks = 0
+        self._vitals, self._pace = Vitals(), Pace()
         self._stirred = asyncio.Event()
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         """To run for as long as the spider does."""
-        return [self._trade(), self._keep_leases(), self._listen()]
+        return [self._trade(), self._keep_alive(), self._listen()]
 
     def deliver(self, conclusion: Conclusion) -> None:
         self._concluded.append(conclusion)
         self._stirred.set()
 
-    async def drain(self) -> None:
+    async def drain(self, hurry: asyncio.Event) -> None:
         self._stopping = True
         if self._suspect and not self._suspect_started:
             self.deliver(hand_back(self._suspect))
             self._suspect = None
-        with suppress(RedisUnavailable):
-            await self._renew()
+        while self._held and not hurry.is_set():  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+        with suppress(RedisUnavailable, TimeoutError):
+            await asyncio.wait_for(self._renew(), 1)
         for _ in range(2):
             deadline = time.monotonic() + STOP_GRACE
             while self._held and time.monotonic() < deadline:  # noqa: ASYNC110
@@ -78,9 +80,13 @@ class Exchange:
                 if self._concluded:
                     await self._settle(self._concluded[:BATCH])
                 wait = await self._claim()
-            except RedisUnavailable:
+            except Unavailable as error:
+                self._vitals.problem = str(error)
                 await asyncio.sleep(0.25)
                 continue
+            self._vitals.problem = self._pace.problem
+            if self._pace.rest:
+                await asyncio.sleep(self._pace.rest)
             if wait > 0 and not self._concluded:
                 # The loop's timers count whole milliseconds, and one that fires early would claim in vain.
                 timer = loop.call_later(wait + 0.0005, self._stirred.set)
@@ -96,6 +102,7 @@ class Exchange:
         del self._concluded[: len(batch)]
         for done in batch:
             del self._held[done.report.token]
+        self._vitals.pages += sum(done.row is not None for done in batch)
         self._forget_links_after_a_break()
         for position in settled.accepted:
             for memo, links, depth in batch[position].offered:
@@ -119,14 +126,15 @@ class Exchange:
 
     async def _claim(self) -> float:
         """Starts what it gets, and returns the seconds until it is worth claiming again."""
-        room = min(self._room - len(self._held), BATCH) if len(self._concluded) < BATCH else 0
+        room = min(self._room - len(self._held), self._pace.batch or BATCH) if len(self._concluded) < BATCH else 0
         if self._stopping or self._busy_with_suspect() or room <= 0:
             return 1
         self._forget_links_after_a_break()
         if len(self._served) > 1:  # each run takes its turn at being first
             first = next(iter(self._served))
             self._served[first] = self._served.pop(first)
-        claim = await self.leases.claim(room, [(run.id, run.revision) for run in self._served.values()])
+        known = [(run.id, run.revision) for run in self._served.values()]
+        claim = await self.leases.claim(room, known, self._pace.most_unwritten)
         for fact in claim.facts:
             self._served[fact.run].learn(fact.key, fact.value)
             self._served[fact.run].revision = fact.revision
@@ -162,11 +170,17 @@ class Exchange:
                 self._served[run] = ServedRun(collector, folder, self._runs, self._worker)
         return len(self._served) > before
 
-    async def _keep_leases(self) -> None:
+    async def _keep_alive(self) -> None:
+        pulse, vitals = Pulse("spider"), self._vitals
         while True:
-            await asyncio.sleep(RENEW_EVERY)
             with suppress(RedisUnavailable):
                 await self._renew()
+                vitals.runs, vitals.leases = list({visit.run.id for visit in self._held.values()}), len(self._held)
+                await cluster.beat(self._link, pulse.take(vitals))
+                self._pace = pace_for(*await self._link.memory())
+            due = time.monotonic() + BEAT_EVERY
+            await asyncio.sleep(BEAT_EVERY)
+            vitals.lag = max(time.monotonic() - due, 0)
 
     async def _renew(self) -> None:
         for token in await self.leases.renew(list(self._held)) if self._held else ():

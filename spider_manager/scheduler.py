@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from scrapy import Request
 from scrapy.settings import Settings
+from scrapy_redis import connection
 from scrapy_redis.scheduler import Scheduler
 
 from longline_core.connection import Server
@@ -33,10 +34,9 @@ class ClaimedQueue:
 class FrontierScheduler(Scheduler):  # type: ignore[misc]
     @classmethod
     def from_settings(cls, settings: Settings) -> "FrontierScheduler":
-        settings = settings.copy()
-        settings.frozen = False
-        settings["REDIS_PARAMS"] = {**Server.options(), "retry_on_timeout": False}
-        return cast("FrontierScheduler", super().from_settings(settings))
+        """Unlike its base it does not ping: a spider that starts while Redis is down waits for it."""
+        server = connection.get_redis(url=settings["REDIS_URL"], **Server.options())
+        return cls(server, persist=True, queue_cls=ClaimedQueue)
 
     def open(self, spider: CollectorSpider) -> None:
         super().open(spider)
@@ -54,5 +54,6 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
     def enqueue_request(self, request: Request) -> bool:
         raise TypeError("a page's links are queued by the step that settles it, not yielded")
 
-    async def drain(self) -> None:
-        await self._exchange.drain()
+    async def drain(self, retire: asyncio.Event, hurry: asyncio.Event) -> None:
+        await retire.wait()
+        await self._exchange.drain(hurry)

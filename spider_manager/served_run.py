@@ -65,7 +65,7 @@ class ServedRun:
         named = [value for name, value in http.headers.items() if name.lower() == "user-agent"]
         self._agents = http.user_agents or named or [USER_AGENT]
         # What a start URL sends over TLS is not sent to the same host in the clear.
-        origins = {urls.origin(entry.url) for entry in collector.start}
+        origins = collector.start_origins()
         self._trusted = origins | {origin.replace("http://", "https://", 1) for origin in origins}
         self._header_lines: dict[tuple[str, bool], tuple[list[bytes], bytes]] = {}
 
@@ -89,7 +89,9 @@ class ServedRun:
         if request.start >= 0:
             entry = self.collector.start[request.start]
             own = {"Content-Type": entry.content_type} if request.body else {}
-            at_home = urls.host(request.url) == urls.host(entry.url) and urls.origin(request.url) in self._trusted
+            at_home = urls.origin(request.url) in self._trusted and (
+                not request.chain or urls.host(request.url) in map(urls.host, entry.origins(self.collector.params))
+            )
             own |= {
                 name: value
                 for name, value in entry.headers.items()

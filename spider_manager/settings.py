@@ -7,8 +7,6 @@ SPIDER_MODULES = ["spider_manager.spider"]
 TWISTED_REACTOR_ENABLED = False
 
 SCHEDULER = "spider_manager.scheduler.FrontierScheduler"
-SCHEDULER_QUEUE_CLASS = "spider_manager.scheduler.ClaimedQueue"
-SCHEDULER_PERSIST = True
 DUPEFILTER_CLASS = "scrapy_redis.dupefilter.RFPDupeFilter"
 DOWNLOADER = "spider_manager.downloader.LeaseDownloader"
 

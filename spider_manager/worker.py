@@ -16,11 +16,10 @@ from scrapy.settings import Settings
 
 from spider_manager import deadline
 from spider_manager import settings as project
-from spider_manager.assignment import Assignment
+from spider_manager.assignment import MOST_LEASES, Assignment
 from spider_manager.engine import run_spider
 from spider_manager.spider import CollectorSpider
 
-MOST_LEASES = 2048
 _SPARE_FILES = 128
 
 
@@ -37,16 +36,19 @@ def _room_for_leases() -> int:
 async def _serve(assignment: Assignment) -> None:
     settings = Settings()
     settings.setmodule(project)
-    settings.setdict({"REDIS_URL": assignment.redis_url, "CONCURRENT_REQUESTS": _room_for_leases()})
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    room = min(assignment.concurrency, _room_for_leases())
+    settings.setdict({"REDIS_URL": assignment.redis_url, "CONCURRENT_REQUESTS": room})
+    loop, retire, hurry = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
 
-    def on_stop() -> None:
+    def stop() -> None:
         loop.remove_reader(sys.stdin.fileno())
-        stop.set()
+        retire.set()
+        hurry.set()
 
-    loop.add_reader(sys.stdin.fileno(), on_stop)
-    loop.add_signal_handler(signal.SIGTERM, on_stop)
-    await run_spider(Crawler(CollectorSpider, settings), assignment, stop)
+    # Any more input asks it to finish what it has; the end of input, to stop.
+    loop.add_reader(sys.stdin.fileno(), lambda: retire.set() if os.read(sys.stdin.fileno(), 100) else stop())
+    loop.add_signal_handler(signal.SIGTERM, stop)
+    await run_spider(Crawler(CollectorSpider, settings), assignment, retire, hurry)
 
 
 def main() -> None:

@@ -6,15 +6,16 @@ import itertools
 import time
 
 from crawler_manager.manager import CrawlerManager
+from crawler_manager.opening import open_run
 from link_generator.generator import LinkGenerator
 from longline_core.bus.streams import StreamBus, StreamPublisher
 from longline_core.connection import Link
 from longline_core.frontier.leases import Leases, Report
-from longline_core.frontier.runs import Runs
+from longline_core.frontier.runs import Placement, Runs
 from longline_core.frontier.scripts import offer, to_json
 from longline_core.records import Parcel, Request, Row
 from longline_core.results import warc
-from longline_core.results.folder import RunFolder
+from longline_core.results.folder import RunFolder, unique_name
 from longline_core.results.sealed import SealedRun
 from longline_core.spec.model import Collector
 from longline_core.store import Store
@@ -78,7 +79,8 @@ class Pipeline:
 
     def open(self, start, pool="", polite=(), **keys):
         polite = {"rate": 0, "robots": False, "adaptive": False, **dict(polite)}
-        run = self.new_manager(pool).open(Collector.model_validate({"start": start, "polite": polite, **keys}))
+        collector = Collector.model_validate({"start": start, "polite": polite, **keys})
+        run = open_run(unique_name(), collector, Placement(pool), self.runs, self.bus).id
         while LinkGenerator(self.runs, pool).step():
             pass
         return run

@@ -3,7 +3,7 @@
 import json
 from argparse import Namespace
 
-from link_generator.starts import start_requests
+from link_generator.starts import Starts
 from longline_core.spec.load import load
 from longline_core.spec.model import json_schema
 
@@ -12,7 +12,7 @@ _FIRST = 20
 
 def check(options: Namespace) -> int:
     collector = load(options.target)
-    count, first = len(collector.start), list(start_requests(collector, 0, _FIRST))
+    count, first = collector.start_count(), Starts(collector).take(0, _FIRST)
     if options.json:
         print(json.dumps({"count": count, "first": [request.url for request in first]}, indent=2))
         return 0

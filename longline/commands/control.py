@@ -7,32 +7,44 @@ from longline import report
 from longline.embedded import Embedded
 from longline.progress import Progress
 from longline.services import services
+from longline.watcher import LOOK_EVERY, Watcher
 from longline_core.errors import LonglineError
-from longline_core.records import LogLine
-from longline_core.roles import worker_name
+
+_SEAL_WAIT = 10
 
 
 def pause(options: Namespace) -> int:
-    with services(options.home) as found:
+    with services(options) as found:
         _, manifest = found.find(options.run)
         if manifest.finished_at or (manifest.state != "paused" and not found.runs.pause(manifest.run, "by request")):
             raise LonglineError(f"run {manifest.run} has ended already")
         # Its command leaves within moments, and `resume` would be turned away until then.
-        while (state := found.runs.state(manifest.run)) and state.paused and state.owned_until > found.runs.now():
+        while (
+            (state := found.runs.state(manifest.run))
+            and state.pool
+            and state.paused
+            and state.owned_until > found.runs.now()
+        ):
             time.sleep(0.05)
     print(f"Run {manifest.run} is paused. To go on: {report.command(f'resume {manifest.run}', options.home)}")
     return 0
 
 
 def stop(options: Namespace) -> int:
-    """The run's own command seals it. If it has none, this one does."""
-    with services(options.home) as found:
+    """A manager or the run's own command seals it. If it has neither, this command does."""
+    with services(options) as found:
         folder, manifest = found.find(options.run)
-        if not manifest.finished_at and found.runs.stop(manifest.run):
-            found.bus.log(manifest.run, [LogLine.now("info", worker_name("command"), "asked to stop")])
-            embedded = Embedded(found)
-            while found.runs.state(manifest.run):
-                if embedded.adopt(manifest.run) and (cause := embedded.drive(Progress(), spiders=None)):
-                    raise LonglineError(f"run {manifest.run} fetches no more, but is not sealed: {cause}")
+        run = manifest.run
+        if not manifest.finished_at and (state := found.runs.state(run)) and found.runs.stop(run):
+            Watcher(found, state).log("asked to stop")
+            deadline = time.monotonic() + _SEAL_WAIT
+            while state := found.runs.state(run):
+                embedded = Embedded.adopt(found, state) if state.pool else None
+                if embedded and (cause := embedded.drive(Progress(), spiders=None)):
+                    raise LonglineError(f"run {run} fetches no more, but is not sealed: {cause}")
+                if time.monotonic() > deadline and found.runs.state(run):
+                    print(f"Run {run} fetches no more. It ends once it is stored and sealed; see: longline workers")
+                    return 0
+                time.sleep(LOOK_EVERY)
         print(report.account(folder.manifest() or manifest, folder.location, options.home))
     return 0

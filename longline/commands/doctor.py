@@ -5,9 +5,11 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from longline import report
+from longline.joining import bus_of, shared_store
 from longline.services import Services, services
-from longline_core.errors import LonglineError
+from longline_core.errors import LonglineError, StoreError
 from longline_core.records import LogLine
+from longline_core.results.folder import unique_name
 
 _LOW_DISK = 200 * 1000**2
 
@@ -20,30 +22,34 @@ def _redis(found: Services) -> str:
 
 
 def _bus(found: Services) -> str:
+    run = unique_name()
+    address = bus_of(found.cluster) if found.cluster else found.own_bus(run)
     try:
-        found.bus.open("doctor")
-        found.bus.log("doctor", [LogLine.now("info", "doctor", "a test line")])
-        if not found.bus.read_log("doctor")[0]:
+        bus = found.bus(address)
+        mark = bus.open(run)
+        bus.log(run, [LogLine.now("info", "doctor", "a test line")])
+        if not bus.read_log(run, mark)[0]:
             raise LonglineError("a test line did not come back")
-        found.bus.forget("doctor")
+        bus.forget(run)
     except LonglineError as error:
-        raise LonglineError(
-            f"{error}\nThe bus runs on Redis, which must be up, with memory and disk to spare."
-        ) from None
-    return "Redis Streams"
+        on_redis = "The bus runs on Redis, which must be up, with memory and disk to spare."
+        raise LonglineError(f"{error}\n{'Check the LONGLINE_KAFKA settings.' if address.kafka else on_redis}") from None
+    return f"Kafka at {found.reach(address).kafka}" if address.kafka else "Redis Streams"
 
 
 def _store(found: Services) -> str:
+    location = found.store_location
     try:
-        found.store.check()
-    except LonglineError as error:
-        raise LonglineError(f"{error}\nMake the folder writable, or set LONGLINE_STORE to another.") from None
-    free = shutil.disk_usage(found.settings.store).free
+        (shared_store(found, found.cluster) if found.cluster else found.store).check()
+    except StoreError as error:
+        advice = "Check the bucket and the AWS_* settings" if "://" in location else "Make the folder writable"
+        raise LonglineError(f"{error}\n{advice}, or set LONGLINE_STORE to another.") from None
+    if "://" in location:
+        return location
+    free = shutil.disk_usage(location).free
     if free < _LOW_DISK:
-        raise LonglineError(
-            f"only {report.size(free)} free at {found.settings.store}; make room, or set LONGLINE_STORE"
-        )
-    return f"{found.settings.store}, {report.size(free)} free"
+        raise LonglineError(f"only {report.size(free)} free at {location}; make room, or set LONGLINE_STORE")
+    return f"{location}, {report.size(free)} free"
 
 
 def _fetching(_found: Services) -> str:
@@ -59,7 +65,7 @@ _CHECKS: dict[str, Callable[[Services], str]] = {"redis": _redis, "bus": _bus, "
 
 def doctor(options: Namespace) -> int:
     status = 0
-    with services(options.home) as found:
+    with services(options) as found:
         for name, check in _CHECKS.items():
             try:
                 print(f"ok    {name:6} {check(found)}")

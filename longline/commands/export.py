@@ -19,7 +19,7 @@ def export(options: Namespace) -> int:
         raise UsageError("files go in a folder; give one, as in --to files")
     if not is_files and options.to != "-" and target.suffix.lower() not in FORMATS:
         raise UsageError(f"--to {options.to}: the name must end in one of {', '.join(FORMATS)}, or be -")
-    with services(options.home) as found:
+    with services(options) as found:
         folder, manifest = found.find(options.run)
     if not manifest.finished_at:
         ways = ", or end it with: ".join(

@@ -12,6 +12,8 @@ from longline_core.records import Outcome, Request
 
 Signal = Literal["fine", "erred", "throttled", "down"]
 """What a try says of its host. `erred` is the fault of one page; `down` may be the whole host's."""
+MOST_UNWRITTEN = 256 * 1024**2
+"""Bytes that a run may have on the bus before its claims wait for the writers."""
 LONGEST_WAIT = 3600
 """Seconds. A host that asks for more is given up."""
 
@@ -93,11 +95,10 @@ class Leases:
         reply: bytes = await self._link.run(script(name), pack(arguments), unbroken_since=unbroken_since)
         return reply
 
-    async def claim(self, room: int, runs: Iterable[tuple[str, int]]) -> Claim:
+    async def claim(self, room: int, runs: Iterable[tuple[str, int]], most_unwritten: int = MOST_UNWRITTEN) -> Claim:
         """Up to `room` leases, shared between these runs, each given with the revision of its facts."""
-        return _claim(
-            await self._run("claim", pool=self._pool, worker=self._worker, room=room, runs=list(runs), claiming=True)
-        )
+        asked = {"room": room, "runs": list(runs), "most_unwritten": most_unwritten}
+        return _claim(await self._run("claim", pool=self._pool, worker=self._worker, claiming=True, **asked))
 
     async def renew(self, tokens: Sequence[str]) -> list[str]:
         """Returns the tokens of the leases that are lost."""

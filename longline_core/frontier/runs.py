@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from longline_core.bus.address import BusAddress
 from longline_core.connection import Server
 from longline_core.frontier.scripts import COUNTED, from_entry, offer, pack, run_key, script
 from longline_core.records import OUTCOMES, Request
@@ -22,6 +23,13 @@ class Trouble(Struct):
     role: str
     cause: str
     since: float
+
+
+class Placement(Struct):
+    pool: str
+    bus: BusAddress = BusAddress()
+    store: str = ""
+    """The store, where a command was given one: `resume` goes on in the same."""
 
 
 class RunState(Struct, kw_only=True):
@@ -61,7 +69,14 @@ class RunState(Struct, kw_only=True):
     revision: int = 0
     counts: dict[str, int] = msgspec.field(default_factory=lambda: dict.fromkeys(OUTCOMES, 0))
     troubles: list[Trouble] = []
+    throttled: bool = False
+    """Claims are waiting for the writers."""
+    bus: BusAddress = BusAddress()
+    store: str = ""
+    log_start: str = ""
     bus_end: str = ""
+    planned: bool = False
+    """The writers have passed `bus_end`, and the seal has begun."""
     started_at: float = 0
     owned_until: float = 0
     ticked_at: float = 0
@@ -85,12 +100,15 @@ class Runs:
     def _steer(self, run: str, action: str, **arguments: Any) -> bool:
         return bool(self._run("steer", run=run, action=action, **arguments))
 
-    def open(self, run: str, collector: Collector, pool: str) -> None:
+    def open(self, run: str, collector: Collector, placement: Placement, log_start: str) -> RunState:
         polite, limits = collector.polite, collector.limits
         state = RunState(
             id=run,
             collector=collector.name,
-            pool=pool,
+            pool=placement.pool,
+            bus=placement.bus,
+            store=placement.store,
+            log_start=log_start,
             gap=1000 / polite.rate if polite.rate else 0,
             concurrency=polite.concurrency,
             robots=polite.robots,
@@ -100,10 +118,11 @@ class Runs:
             max_pages=limits.pages or 0,
             max_bytes=int(limits.bytes or 0),
             max_elapsed=(limits.minutes or 0) * 60_000,
-            starts=len(collector.start),
+            starts=collector.start_count(),
         )
         spec = msgspec.json.encode(collector.as_data()).decode()
         self._run("open", state=state, spec=spec, owned_for=OWNED_FOR * 1000)
+        return state
 
     def feed(self, run: str, cursor: int, requests: Sequence[Request]) -> bool:
         """False, with nothing queued, if another generator has moved the cursor or the run is over."""
@@ -112,6 +131,10 @@ class Runs:
 
     def pause(self, run: str, cause: str) -> bool:
         return self._steer(run, "pause", cause=cause)
+
+    def resume(self, run: str) -> bool:
+        """For a run of the cluster's. A command's run is adopted instead."""
+        return self._steer(run, "resume")
 
     def stop(self, run: str) -> bool:
         return self._steer(run, "stop", grace=GRACE * 1000)

@@ -33,11 +33,18 @@ def run_key(run: str, name: str) -> str:
 
 
 def to_json(request: Request) -> str:
+    """A parent of the same origin is spelt without it: queued requests are most of what Redis holds."""
+    cut = request.url.find("/", 8)
+    if cut > 0 and request.parent.startswith(request.url[: cut + 1]):
+        request = msgspec.structs.replace(request, parent=request.parent[cut:])
     return _encode(request).decode()
 
 
 def from_entry(entry: str | bytes) -> Request:
-    return _decode(entry[2:])
+    request = _decode(entry[2:])
+    if request.parent.startswith("/"):
+        request.parent = urls.origin(request.url) + request.parent
+    return request
 
 
 Offer = tuple[str, str, str, int]

@@ -11,7 +11,9 @@ from longline_core.spec.model import Collector
 from longline_core.spec.source import Path
 
 _NOT_BUILT = {
-    "Collector": "params miss extract login incremental expect schedule timezone notify browser",
+    "Collector": "miss extract login incremental expect schedule timezone notify browser",
+    "Param": "values table dates letters",
+    "Numbers": "until_misses",
     "Follow": "next",
     "Http": "session",
     "Selector": "xpath chain",
@@ -25,6 +27,7 @@ _WANTED = {
     "byte": 'a size, such as 1000000 or "50 MB"',
     "dict": "names with values, such as {name: value}",
 }
+_EXAMPLES = {"numbers": "{from: 1, to: 100}", "to": "100"}
 _BOUNDS = {"gt": "more than", "ge": "at least", "le": "at most"}
 
 
@@ -34,7 +37,8 @@ def explain(error: ErrorDetails) -> str:
     if kind == "extra_forbidden":
         return _unknown(path)
     if kind == "missing":
-        return f'"{_dotted(path)}" is missing; add it, as in "{path[-1]}: https://example.org/"'
+        example = _EXAMPLES.get(str(path[-1]), "https://example.org/")
+        return f'"{_dotted(path)}" is missing; add it, as in "{path[-1]}: {example}"'
     if kind == "value_error":
         problem = str(context["error"])
     elif kind == "too_short":

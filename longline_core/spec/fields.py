@@ -136,7 +136,7 @@ def _json_path(text: str) -> str:
 
 def _literal(text: str) -> str:
     if re.search(r"\{\{\s*[\w(]", text):
-        raise ValueError("templates are not available in this version; write the value out")
+        raise ValueError("in this version only a start URL may be a template; write the value out")
     return text
 
 
@@ -196,7 +196,6 @@ def _file_type(text: str) -> str:
 Many = Annotated[list[T], BeforeValidator(_as_list), _OrOne()]
 """A list, or its only member."""
 Name = Annotated[str, AfterValidator(_name)]
-Url = Annotated[str, AfterValidator(urls.typed_url)]
 Host = Annotated[str, AfterValidator(urls.typed_host)]
 Regex = Annotated[str, AfterValidator(_regex)]
 UrlRegex = Annotated[str, AfterValidator(_url_regex)]

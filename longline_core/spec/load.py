@@ -4,7 +4,7 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,21 @@ def override(collector: Collector, options: Mapping[str, tuple[str, str, str]]) 
     return _validate(
         data, lambda path: next(flag for flag, option in options.items() if option[: len(path)] == path[:2])
     )
+
+
+def pin_params(collector: Collector, assignments: Sequence[str]) -> Collector:
+    """The collector with each `NAME=VALUE` as that parameter's one value."""
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        if name not in collector.params:
+            known = f"the parameters are {', '.join(collector.params)}" if collector.params else "there are none"
+            raise UsageError(printable(f'--param: "{name}" is not a parameter of {collector.name}; {known}'))
+        if not re.fullmatch(r"-?[0-9]{1,18}", value):
+            raise UsageError(printable(f'--param {name}: must be a whole number, as in {name}=1, not "{value}"'))
+        data = collector.as_data()
+        data["params"][name] = {"numbers": {"from": value, "to": value}}
+        collector = _validate(data, lambda _: "--param")
+    return collector
 
 
 def _validate(data: Any, place: Callable[[source.Path], str]) -> Collector:

@@ -4,12 +4,14 @@ import json
 from typing import Annotated, Any, Self
 from urllib.parse import urlencode
 
-from pydantic import BeforeValidator, ByteSize, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, ValidationInfo, model_validator
 from pydantic.json_schema import GenerateJsonSchema
 
 from longline_core import urls
 from longline_core.spec import fields
 from longline_core.spec.fields import Many, Section
+from longline_core.spec.params import MOST_STARTS, Params, UrlSpace, url_or_template
+from longline_core.templates import is_template
 
 MASK = "***"
 MAX_FILE_SIZE = 2 * 1024**3
@@ -18,7 +20,8 @@ MAX_FILE_SIZE = 2 * 1024**3
 class Start(Section):
     """A request that a run begins with."""
 
-    url: fields.Url
+    url: Annotated[str, AfterValidator(url_or_template)]
+    """It may be a template over `params`."""
     method: fields.Method | None = None
     """GET, or POST where there is a form, JSON or a body."""
     headers: fields.Headers = Field(default_factory=dict)
@@ -37,16 +40,23 @@ class Start(Section):
             raise ValueError(f"{self.method} brings nothing to collect; use GET")
         return self
 
-    def as_sent(self) -> tuple[str, str, bytes]:
-        """Method, URL and body."""
+    def space(self, params: Params) -> UrlSpace | None:
+        """None if its URL is no template."""
+        return UrlSpace(self.url, params) if is_template(self.url) else None
+
+    def origins(self, params: Params) -> set[str]:
+        return space.origins() if (space := self.space(params)) else {urls.origin(self.url)}
+
+    def as_sent(self, url: str) -> tuple[str, str, bytes]:
+        """Method, URL and body, for one of its URLs."""
         if self.form is not None:
             encoded = urlencode([(name, value) for name, values in self.form.items() for value in values or [""]])
             if self.method == "GET":
-                return "GET", f"{self.url}{'&' if '?' in self.url else '?'}{encoded}", b""
-            return self.method or "POST", self.url, encoded.encode()
+                return "GET", f"{url}{'&' if '?' in url else '?'}{encoded}", b""
+            return self.method or "POST", url, encoded.encode()
         if self.json_ is not None:
-            return self.method or "POST", self.url, json.dumps(self.json_, separators=(",", ":")).encode()
-        return self.method or ("GET" if self.body is None else "POST"), self.url, (self.body or "").encode()
+            return self.method or "POST", url, json.dumps(self.json_, separators=(",", ":")).encode()
+        return self.method or ("GET" if self.body is None else "POST"), url, (self.body or "").encode()
 
     @property
     def content_type(self) -> str:
@@ -189,12 +199,23 @@ def _switch(model: type[Section]) -> BeforeValidator:
     return BeforeValidator(read, json_schema_input_type=bool | model)
 
 
+def _fits_params(entry: Start, info: ValidationInfo) -> Start:
+    """Wrong parameters are left out of `info.data`, and have an error of their own."""
+    if "params" in info.data and (space := entry.space(info.data["params"])):
+        space.check()
+    return entry
+
+
 class Collector(Section):
     """What to collect, and how."""
 
     name: fields.Name = "collector"
     """The folder that its runs are stored in. By default the file's stem."""
-    start: Annotated[Many[Annotated[Start, _shorthand("url", Start)]], Field(min_length=1)]
+    params: Params = {}
+    """A start entry is made once for each combination of those that its URL uses."""
+    start: Annotated[
+        Many[Annotated[Start, _shorthand("url", Start), AfterValidator(_fits_params)]], Field(min_length=1)
+    ]
     """URLs, or requests."""
     follow: Annotated[Follow | None, _switch(Follow)] = Follow()
     files: Annotated[Files | None, _switch(Files)] = Files()
@@ -205,8 +226,20 @@ class Collector(Section):
     http: Http = Http()
     limits: Limits = Limits()
 
+    @model_validator(mode="after")
+    def _can_be_counted(self) -> Self:
+        if self.params and self.start_count() > MOST_STARTS:
+            raise ValueError(f"it makes more than {MOST_STARTS:,} start requests")
+        return self
+
+    def start_count(self) -> int:
+        return sum(space.count if (space := entry.space(self.params)) else 1 for entry in self.start)
+
+    def start_origins(self) -> set[str]:
+        return {origin for entry in self.start for origin in entry.origins(self.params)}
+
     def start_hosts(self) -> set[str]:
-        return {urls.host(entry.url) for entry in self.start}
+        return set(map(urls.host, self.start_origins()))
 
     def named_hosts(self) -> set[str]:
         """Every host that the collector spells out."""

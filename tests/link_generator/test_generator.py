@@ -1,5 +1,5 @@
 from link_generator.generator import BATCH
-from link_generator.starts import start_requests
+from link_generator.starts import Starts
 from longline_core.records import Request
 from longline_core.spec.model import Collector
 from tests.pipeline import pages
@@ -23,7 +23,7 @@ def test_each_form_of_start_entry_becomes_its_request():
         {"url": url, "method": "get", "form": {"q": "&"}},
         {"url": url, "method": "put", "json": {"n": 1}},
     ]
-    made = start_requests(Collector.model_validate({"start": start}), 0, 9)
+    made = Starts(Collector.model_validate({"start": start})).take(0, 9)
     assert [(request.method, request.url, request.body) for request in made] == [
         ("POST", url, b"q=%C3%A7&q=x+y"),
         ("GET", f"{url}&q=%26", b""),

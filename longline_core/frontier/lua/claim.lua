@@ -1,8 +1,6 @@
 -- Leases requests that can start now, each with its host's slot and turn. Expired leases are taken back first.
--- args: pool, worker, room, runs (each {id, the revision of its facts that the spider has}), claiming
+-- args: pool, worker, room, most_unwritten, runs (each {id, the revision of its facts that the spider has}), claiming
 -- result: leases.Claim
-
-local MOST_UNWRITTEN = 256 * 1024 * 1024
 
 take_back(redis.call('ZRANGEBYSCORE', 'll:deadlines', '-inf', now, 'LIMIT', 0, 1000), true)
 for _, known in ipairs(args.runs) do
@@ -19,6 +17,7 @@ local deadline = string.format('%d', now + LEASE)
 -- A probe comes from anywhere in the queue, so that one broken section does not pass for a dead host.
 local function pop(run, name, count, probing)
   local key = queue_key(run, name)
+  if run.ranked then return pop_ranked(key, count, probing and token % redis.call('ZCARD', key) or 0) end
   if probing then
     local position = token % redis.call('LLEN', key)
     local probe = redis.call('LINDEX', key, position)
@@ -62,7 +61,8 @@ for position, known in ipairs(args.runs) do
     local allowance = math.ceil(room / (#args.runs - position + 1))
     if run.max_pages > 0 then allowance = math.min(allowance, run.max_pages - run.settled - run.leased) end
     if run.max_bytes > 0 and run.bytes >= run.max_bytes then allowance = 0 end
-    if run.unwritten >= MOST_UNWRITTEN then
+    if run.unwritten >= (args.most_unwritten or math.huge) then
+      edit_run(run.id).throttled = true
       soonest = math.min(soonest, now + 50)
     elseif allowance > 0 then
       served[#served + 1] = run

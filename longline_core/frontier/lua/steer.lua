@@ -8,6 +8,11 @@ function actions.pause(run)
   run.paused = args.cause
 end
 
+function actions.resume(run)
+  run.paused, run.ticked_at = '', now
+  wake(run)
+end
+
 function actions.stop(run)
   run.paused = ''
   if run.phase == 'open' then
@@ -30,9 +35,10 @@ function actions.hold(run)
   run.owned_until = now + args.owned_for
 end
 
--- Called before the commit: a crash between the two then understates the backlog, which cannot stall the run.
+-- It may go below 0: a parcel can be stored before it is settled, or stored twice.
 function actions.written(run)
-  run.unwritten = math.max(run.unwritten - args.size, 0)
+  run.unwritten, run.throttled = math.max(run.unwritten - args.size, -64 * 1024 * 1024), false
+  wake(run)
 end
 
 function actions.trouble(run)
@@ -50,6 +56,7 @@ end
 
 function actions.plan(run)
   redis.call('SET', run_key(run.id, 'plan'), args.plan, 'NX')
+  run.planned = true
 end
 
 local run = edit_run(args.run)
