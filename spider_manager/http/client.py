@@ -12,8 +12,8 @@ import pycurl
 from longline_core import urls
 from longline_core.address_guard import AddressGuard
 from longline_core.spec.fields import proxy_host
-from spider_manager.http import cookies, faults
-from spider_manager.http.answer import Answer, Ask, Fault, Route
+from spider_manager.http import cookies, faults, leniency
+from spider_manager.http.answer import Answer, Ask, Fault, HandBack, Route
 from spider_manager.http.transfer import TICK, Transfer
 
 _SPARE_HANDLES = 256
@@ -78,6 +78,8 @@ class _Handle:
         if ask.body or ask.method != "GET":
             set_option(pycurl.POSTFIELDS, ask.body)
             set_option(pycurl.CUSTOMREQUEST, ask.method)
+            if not any(line.lower().startswith(b"content-type:") for line in ask.headers):
+                set_option(pycurl.HTTPHEADER, [*ask.headers, b"Expect:", b"Content-Type:"])  # or it says "form"
 
     def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
         """The address guard. `address` is the one about to be connected to, whatever DNS said before."""
@@ -110,6 +112,7 @@ class Client:
         self._multi = pycurl.AsyncCurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, connections)
         self._spare: list[_Handle] = []
+        self._leniency = leniency.Leniency()
         self._under_way: dict[Transfer, asyncio.Future[pycurl.Curl]] = {}
         self._ticker: asyncio.TimerHandle | None = None
 
@@ -117,26 +120,31 @@ class Client:
         """Follows no redirect. The caller closes the answer's body."""
         if ask.route.proxy and (refused := await self._refusal_behind_proxy(ask.url)):
             return Answer(refused)
-        handle, transfer, failure = self._spare.pop() if self._spare else _Handle(self._guard), Transfer(ask), None
+        handle, transfer = self._spare.pop() if self._spare else _Handle(self._guard), Transfer(ask)
+        failure: Fault | HandBack | None = None
         handle.prepare(ask, transfer)
+        lenient = self._leniency.grant(ask, handle.curl) if self._leniency.urls else None
         self._under_way[transfer] = done = self._multi.add_handle(handle.curl)
         self._ticker = self._ticker or asyncio.get_running_loop().call_later(TICK, self._tick)
         try:
             await done
         except pycurl.error as error:
-            failure = handle.failure(error, bool(transfer.answer.head))
+            again = not lenient and self._leniency.would_help(ask, error.args[1])
+            failure = HandBack() if again else handle.failure(error, bool(transfer.answer.head))
         except asyncio.CancelledError:
             if transfer.answer.fault is None:
                 raise
         finally:
             del self._under_way[transfer]
         answer = transfer.end(failure)
-        if not (failure and failure.outcome == "refused"):
+        if lenient:
+            answer.fault = answer.fault or leniency.doubt(lenient, answer, handle.curl)
+        if not (isinstance(failure, Fault) and failure.outcome == "refused"):
             answer.sent = _as_sent(ask)
         if b"set-cookie" in answer.headers:
             answer.cookies = cookies.changes(ask.cookies, handle.cookies())
         handle.has_cookies = handle.has_cookies or answer.cookies is not None
-        if not answer.fault and ask.method == "GET" and not ask.body and len(self._spare) < _SPARE_HANDLES:
+        if not (answer.fault or lenient or ask.body) and ask.method == "GET" and len(self._spare) < _SPARE_HANDLES:
             self._spare.append(handle)
         else:
             asyncio.get_running_loop().call_soon(handle.curl.close)

@@ -29,7 +29,12 @@ def from_curl(code: int, message: str, errno: int, proxied: bool, answered: bool
         return Fault("failed", f"the URL cannot be sent: {detail}")
     if code in (_TOO_LARGE, pycurl.E_OUT_OF_MEMORY) or "Too large response headers" in message:
         return Fault("failed", "the response's headers are too large", signal="erred")
-    if code == _MALFORMED:
+    if refusal := re.search(r"CONNECT tunnel failed, response (\d+)", message):
+        advice = "; check its user name and password" * (refusal[1] == "407")
+        return Fault("failed", f"the proxy refused with HTTP {refusal[1]}{advice}", retry=True, signal="down")
+    if "Invalid status line" in message:  # as libcurl puts it on a connection that has been used before
+        code = pycurl.E_UNSUPPORTED_PROTOCOL
+    if code in (_MALFORMED, pycurl.E_BAD_CONTENT_ENCODING):
         return Fault("failed", f"the response's headers are malformed: {detail}", retry=True, signal="erred")
     if code in _BAD_ANSWER:
         return Fault("failed", _BAD_ANSWER[code], retry=True, signal="erred")

@@ -104,7 +104,7 @@ class Transfer:
             self.answer.fault = Fault("failed", reason, signal="erred")
         return self.answer.fault is not None
 
-    def end(self, failure: Fault | None) -> Answer:
+    def end(self, failure: Fault | HandBack | None) -> Answer:
         """`failure` is how libcurl saw it."""
         answer = self.answer
         answer.seconds = time.time() - answer.began
