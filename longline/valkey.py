@@ -22,7 +22,8 @@ from longline_core.connection import Server
 from longline_core.errors import LonglineError, RedisUnavailable
 
 _LONGEST_SOCKET_PATH = 100
-_COMPACT_ABOVE = 4 * 1024**2
+_QUICK_TO_WRITE = 4 * 1024**2
+_FULL_BELOW = 64 * 1024
 _OPTIONS = {
     "port": "0",
     "unixsocket": "socket",
@@ -32,6 +33,7 @@ _OPTIONS = {
     "auto-aof-rewrite-min-size": "512mb",
     "rdbcompression": "no",
     "maxmemory-policy": "noeviction",
+    "hz": "100",  # the end of a rewrite is noticed only at a tick, and a command waits for that as it leaves
     "loglevel": "warning",
 }
 
@@ -131,8 +133,14 @@ class PrivateValkey:
                             return
                     time.sleep(0.003)
                 if last_try:  # the first may have met a server on its way out
-                    said = (self._folder / "log").read_text(errors="replace").strip().splitlines()[-3:]
-                    raise LonglineError("\n".join([f"Valkey did not start in {self._folder}:", *said]))
+                    raise LonglineError(f"Valkey did not start in {self._folder}: {self._why_not()}")
+
+    def _why_not(self) -> str:
+        """On a full disk it cannot write its log either."""
+        if shutil.disk_usage(self._folder).free < _FULL_BELOW:
+            return "the disk is full; make room, or give another --home"
+        said = (self._folder / "log").read_text(errors="replace").strip().splitlines()[-3:]
+        return "".join(f"\n{line}" for line in said) or "it gave no reason"
 
     def _reachable_folder(self) -> Path:
         """A socket's path must be short, so a long one is reached through a link."""
@@ -172,21 +180,24 @@ class PrivateValkey:
     def _stop(self) -> None:
         with suppress(RedisUnavailable):
             self._compact()
-        with suppress(RedisUnavailable):  # it answers by hanging up
-            self._server.call("SHUTDOWN", "NOSAVE", "FORCE")
         deadline = time.monotonic() + 30
         while self._is_running() and time.monotonic() < deadline:
+            with suppress(RedisUnavailable):  # it answers by hanging up; after an early Ctrl-C it may not listen yet
+                self._server.call("SHUTDOWN", "NOSAVE", "FORCE")
             time.sleep(0.003)
         if self._process:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(5)
 
     def _compact(self) -> None:
-        """Every page passed through the append-only file, and the next command should not have to replay them."""
+        """Every page, cookie and password passed through the append-only file. The next command should not have to
+        replay them, and those of a sealed run should not stay on disk."""
         info = self._server.info()
-        if info["aof_current_size"] > _COMPACT_ABOVE and info["aof_last_write_status"] == "ok":
-            if info["aof_current_size"] > 2 * info["used_memory_dataset"] and not info["aof_rewrite_in_progress"]:
-                self._server.call("CONFIG", "SET", "hz", 200)
+        if info["loading"] or "aof_current_size" not in info:
+            return
+        size, held = info["aof_current_size"], info["used_memory_dataset"]
+        if size > info["aof_base_size"] and info["aof_last_write_status"] == "ok":
+            if (held < _QUICK_TO_WRITE or size > 2 * held) and not info["aof_rewrite_in_progress"]:
                 self._server.call("BGREWRITEAOF")
             while self._server.info()["aof_rewrite_in_progress"]:
-                time.sleep(0.01)
+                time.sleep(0.003)
