@@ -13,6 +13,9 @@ from longline_core.roles import worker_name
 
 _RATE_OVER = 15
 _PLAIN_EVERY = 5
+_LONGEST_BAR = 16
+_MARGIN = 6
+"""Columns for the spinner and the gaps, and for the "^C" that would wrap a full line and leave it behind."""
 
 
 class Progress:
@@ -57,7 +60,8 @@ class _LiveProgress(Progress):
 
         super().__init__()
         text = progress.TextColumn("{task.description}", markup=False)
-        columns = (progress.SpinnerColumn(), progress.BarColumn(bar_width=16), text)
+        self._bar = progress.BarColumn(bar_width=_LONGEST_BAR)
+        columns = (progress.SpinnerColumn(), self._bar, text)
         self.live = progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
         self._task = self.live.add_task("starting", total=None)
 
@@ -65,21 +69,22 @@ class _LiveProgress(Progress):
         self.live.console.print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def _show(self, done: int, total: int, text: str) -> None:
+        room = self.live.console.width - _MARGIN
+        self._bar.bar_width = max(min(room - len(text), _LONGEST_BAR), 1)
+        while len(text) >= room and ", " in text:
+            text = text.rpartition(", ")[0]
         self.live.update(self._task, completed=done, total=total + 0.001, description=text)
 
 
 def summary(state: RunState, total: int, rate: float) -> str:
-    """The time left is for the requests known so far."""
-    left = (
-        "storing"
-        if state.phase != "open"
-        else f"{duration((total - state.settled) / rate)} left"
-        if rate
-        else "waiting"
-    )
+    """The time left is for the requests known so far. A narrow terminal drops the last parts."""
+    if state.phase != "open":
+        left = "storing"
+    else:
+        left = f"{duration((total - state.settled) / rate)} left" if rate else "waiting"
     wrong = [f"{state.counts[outcome]:,} {outcome}" for outcome in ("failed", "blocked") if state.counts[outcome]]
     speed = f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.1f}/s"
-    return ", ".join([f"{state.settled:,} of {total:,}", speed, left, size(state.bytes), *(wrong or ["0 failed"])])
+    return ", ".join([f"{state.settled:,} of {total:,}", speed, left, *(wrong or ["0 failed"]), size(state.bytes)])
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from datetime import datetime
 
-from longline_core.records import printable
+from longline_core.records import OUTCOMES, printable
 from longline_core.results.manifest import Manifest
 
 _OTHER_HOSTS = 5
@@ -31,7 +31,8 @@ def command(words: str, home: str | None) -> str:
 
 
 def _counts(manifest: Manifest) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in manifest.counts.items() if count or name == "saved")
+    counts = {name: manifest.counts[name] for name in (*OUTCOMES, "unfetched")}
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "saved")
 
 
 def account(manifest: Manifest, location: str, home: str | None) -> str:
