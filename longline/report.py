@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from longline_core.health import Heartbeat
-from longline_core.records import printable
+from longline_core.records import OUTCOMES, printable
 from longline_core.results.manifest import Manifest
 
 _OTHER_HOSTS = 5
@@ -32,7 +32,8 @@ def command(words: str, home: str | None) -> str:
 
 
 def _counts(manifest: Manifest) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in manifest.counts.items() if count or name == "saved")
+    counts = {name: manifest.counts[name] for name in (*OUTCOMES, "unfetched")}
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "saved")
 
 
 def account(manifest: Manifest, location: str, home: str | None) -> str:
