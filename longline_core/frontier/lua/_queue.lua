@@ -9,8 +9,25 @@ local function queue_key(run, name)
   return run_key(run.id, 'queue:' .. name)
 end
 
+-- A ranked run's queues are sorted sets. What follows an entry's digit and letter gives its place, so those go last.
+local function enqueue_ranked(run, name, entry, share)
+  local added = redis.call('ZADD', queue_key(run, name), 0, string.sub(entry, 3) .. string.sub(entry, 1, 2))
+  share.queued = share.queued + added
+  if added == 0 then edit_run(run.id).work = run.work - 1 end  -- sent twice, because a reply was lost
+end
+
+local function pop_ranked(key, count, position)
+  local members, entries = redis.call('ZRANGE', key, position, position + count - 1), {}
+  redis.call('ZREMRANGEBYRANK', key, position, position + count - 1)
+  for at, member in ipairs(members) do
+    entries[at] = string.sub(member, -2) .. string.sub(member, 1, -3)
+  end
+  return entries
+end
+
 local function enqueue(run, name, entry, command)
   local share = share_of(name, run)
+  if run.ranked then return enqueue_ranked(run, name, entry, share) end
   share.queued = share.queued + 1
   redis.call(command or 'RPUSH', queue_key(run, name), entry)
 end
@@ -49,9 +66,9 @@ local function end_leases(tokens, handle)
     redis.call('ZREM', 'll:deadlines', unpack(slice))
     for position, stored in ipairs(found) do
       if stored then
-        local id, name, _, entry = unpack(cmsgpack.unpack(stored))
+        local id, name, _, entry, slot_freed = unpack(cmsgpack.unpack(stored))
         local run, host = edit_run(id), edit_host(name)
-        host.busy = host.busy - 1
+        if not slot_freed then host.busy = host.busy - 1 end
         if run then
           local share = share_of(name, run)
           share.leased, run.leased = share.leased - 1, run.leased - 1

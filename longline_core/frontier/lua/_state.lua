@@ -3,14 +3,14 @@
 -- ll:runs                    set     runs that are not sealed
 -- ll:pool:POOL               set     the runs that a pool of spiders may fetch
 -- ll:wake:POOL               list    at most one token, which wakes one waiting spider
--- ll:leases                  hash    token -> {run, host, worker, entry}
+-- ll:leases                  hash    token -> {run, host, worker, entry}, and true once its slot is freed
 -- ll:deadlines               zset    token -> when its lease expires
 -- ll:token                   string  the last token given
 -- ll:host:HOST               string  the host's state, shared by all runs (_politeness.lua)
 -- ll:run:RUN:state           string  runs.RunState
 -- ll:run:RUN:spec            string  the collector, as JSON
 -- ll:run:RUN:due             zset    each host with work -> when it may next be asked
--- ll:run:RUN:queue:HOST      list    entries
+-- ll:run:RUN:queue:HOST      list    entries; for a standing run (share.lua lists its other keys), a zset
 -- ll:run:RUN:later           zset    {token, host, entry} -> when its backoff ends
 -- ll:run:RUN:seen:BUCKET     set     the rest of each id; under a depth limit a hash, to its least depth
 -- ll:run:RUN:redirects       hash    id -> the id that it redirected to
