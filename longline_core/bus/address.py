@@ -16,7 +16,16 @@ class BusAddress(Struct, frozen=True):
     """Set for a run that one command fetches and writes alone: the cluster's writers must not take its parcels."""
 
     def bus(self, server: Server) -> Bus:
-        return StreamBus(server)
+        """Connects when it is first used. Raises UsageError if this process lacks what the brokers ask for."""
+        if not self.kafka:
+            return StreamBus(server)
+        from longline_core.bus.kafka.bus import KafkaBus
+
+        return KafkaBus(self.kafka, self.cluster, self.run)
 
     def publisher(self, link: Link) -> Publisher:
-        return StreamPublisher(link)
+        if not self.kafka:
+            return StreamPublisher(link)
+        from longline_core.bus.kafka.publisher import KafkaPublisher
+
+        return KafkaPublisher(self.kafka, self.cluster, self.run)

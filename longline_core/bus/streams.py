@@ -7,8 +7,7 @@ it. If two ever overlap, both store the same rows and the seal keeps one of each
 import time
 from collections.abc import Collection, Sequence
 
-import msgspec
-
+from longline_core.bus.wire import encode, lines_in, parcel_in
 from longline_core.connection import ANYWAY, Argument, Link, Script, Server
 from longline_core.records import LogLine, Parcel
 
@@ -25,9 +24,6 @@ _OPEN = Script(
       if redis.call('EXISTS', key) == 0 then redis.call('XADD', key, 'MAXLEN', 0, '*', 'm', '') end
     end"""
 )
-_encode = msgspec.msgpack.Encoder().encode
-_parcel = msgspec.msgpack.Decoder(Parcel).decode
-_lines = msgspec.msgpack.Decoder(list[LogLine]).decode
 
 
 def _key(run: str, name: str) -> str:
@@ -35,7 +31,7 @@ def _key(run: str, name: str) -> str:
 
 
 def _add_lines(run: str, lines: Sequence[LogLine]) -> tuple[Argument, ...]:
-    return "XADD", _key(run, "log"), "NOMKSTREAM", "MAXLEN", "~", MAX_LOG_ENTRIES, "*", "m", _encode(lines)
+    return "XADD", _key(run, "log"), "NOMKSTREAM", "MAXLEN", "~", MAX_LOG_ENTRIES, "*", "m", encode(lines)
 
 
 class StreamPublisher:
@@ -44,7 +40,7 @@ class StreamPublisher:
 
     async def publish(self, parcels: Sequence[Parcel]) -> None:
         for parcel in parcels:
-            await self._link.run(ANYWAY, "XADD", _key(parcel.run, "parcels"), "NOMKSTREAM", "*", "m", _encode(parcel))
+            await self._link.run(ANYWAY, "XADD", _key(parcel.run, "parcels"), "NOMKSTREAM", "*", "m", encode(parcel))
 
     async def log(self, run: str, lines: Sequence[LogLine]) -> None:
         await self._link.run(ANYWAY, *_add_lines(run, lines))
@@ -58,6 +54,7 @@ class StreamReader:
         self._server, self._worker = server, worker
         self._positions: dict[str, str] = {}
         self._turn_renewed: dict[str, float] = {}
+        self._commit_is_owed = False
 
     def poll(self, runs: Collection[str]) -> list[Parcel]:
         for run in self._turn_renewed.keys() - set(runs):
@@ -68,15 +65,20 @@ class StreamReader:
             return []
         positions = [self._positions.get(run, "0") for run in mine.values()]
         parcels = []
-        for key, entries in self._server.call("XREAD", "COUNT", 16, "STREAMS", *mine, *positions) or ():
+        found = self._server.call("XREAD", "COUNT", 16, "STREAMS", *mine, *positions) or ()
+        for key, entries in found:
             self._positions[mine[key.decode()]] = entries[-1][0].decode()
-            parcels += [_parcel(fields[1]) for _, fields in entries]
+            parcels += [parcel for _, fields in entries if (parcel := parcel_in(fields[1]))]
+        self._commit_is_owed = self._commit_is_owed or bool(parcels)
+        if found and not self._commit_is_owed:  # nobody else would commit past a message that was dropped
+            self.commit()
         return parcels
 
     def commit(self) -> None:
         for run, position in self._positions.items():
             milliseconds, sequence = position.split("-")
             self._server.call("XTRIM", _key(run, "parcels"), "MINID", f"{milliseconds}-{int(sequence) + 1}")
+        self._commit_is_owed = False
 
     def close(self) -> None:
         for run in self._turn_renewed:
@@ -114,7 +116,7 @@ class StreamBus:
 
     def read_log(self, run: str, after: str) -> tuple[list[LogLine], str]:
         entries = self._server.call("XRANGE", _key(run, "log"), f"({after}", "+", "COUNT", 1000)
-        lines = [line for _, fields in entries for line in _lines(fields[1])]
+        lines = [line for _, fields in entries for line in lines_in(fields[1])]
         return lines, entries[-1][0].decode() if entries else after
 
     def forget(self, run: str) -> None:
