@@ -17,6 +17,7 @@ from twisted.internet import defer
 from twisted.python.failure import Failure
 
 MOST_ROOM = 256
+_EASED = 0.8
 
 
 class Engine:
@@ -71,15 +72,17 @@ class Engine:
         most = downloader.total_concurrency
         return max(min(most - len(downloader.active), MOST_ROOM), 1) if most else MOST_ROOM
 
-    def waive_delay(self, request: Request, gap: float) -> None:
+    def pace(self, request: Request, gap: float, had_turn: Callable[[Request], object]) -> None:
         """Spares a request that has waited for its host's turn from waiting in the downloader too.
 
-        The downloader keeps its delay for what has had no turn (media, awaited requests), for a longer one
-        (AutoThrottle, DOWNLOAD_SLOTS), and for leases that a middleware held up and now lets go together.
+        While only such requests wait there, its delay is just short of the gap: enough to space out leases that a
+        middleware held up and lets go together. It keeps its whole delay for what has had no turn (media, awaited
+        requests), and any other delay that it was given (AutoThrottle, DOWNLOAD_SLOTS).
         """
         slot = self._slot(request)
-        if slot and slot.delay <= gap and not slot.queue and time.monotonic() - slot.lastseen >= gap / 2:
-            slot.lastseen = 0
+        if slot and slot.delay in (gap, gap * _EASED):
+            eased = had_turn(request) and all(had_turn(waiting) for waiting, _ in slot.queue)
+            slot.delay, slot.jitter = gap * _EASED if eased else gap, 0
 
     def share_turn(self, request: Request) -> None:
         """Lets the next request go without a delay after this one."""

@@ -38,8 +38,7 @@ class Watch:
         return refusal
 
     def _reached(self, request: Request) -> None:
-        if self._ledger.loan(request):
-            self._engine.waive_delay(request, self._gap)
+        self._engine.pace(request, self._gap, self._ledger.loan)
 
     def _began(self, request: Request) -> None:
         """A body that is cut short or too large is the fault of one page."""

@@ -1,7 +1,6 @@
 """What `drop_in/internals.py` takes for granted. The crawls in the other files test the hooks at work."""
 
 import inspect
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -26,15 +25,22 @@ def test_a_requests_own_delay_is_read():
 
 
 @pytest.mark.parametrize(
-    ("delay", "since", "waived"),
-    [(100, 90, True), (500, 90, False), (100, 1, False)],
-    ids=["had its turn", "autothrottle wants longer", "let go together"],
+    ("delay", "arrivals", "then"),
+    [
+        (100, ["page", "page"], 80),
+        (100, ["page", "media"], 100),
+        (100, ["media", "page"], 100),
+        (500, ["page"], 500),
+    ],
 )
-def test_the_delay_is_not_served_twice(monkeypatch, delay, since, waived):
+def test_only_a_request_that_had_its_turn_is_spared_the_downloaders_delay(monkeypatch, delay, arrivals, then):
     monkeypatch.setattr(internals, "is_asyncio_available", lambda: True)
     monkeypatch.setattr(internals.asyncio, "get_event_loop", lambda: SimpleNamespace(call_soon_threadsafe=None))
     slot = Slot(1, delay, 0)
-    slot.lastseen = time.monotonic() - since
-    crawler = SimpleNamespace(engine=SimpleNamespace(downloader=SimpleNamespace(slots={"site.test": slot})))
-    internals.Engine(crawler).waive_delay(Request("http://site.test/", meta={"download_slot": "site.test"}), gap=100)
-    assert (slot.lastseen == 0) is waived
+    downloader = SimpleNamespace(slots={"site.test": slot})
+    engine = internals.Engine(SimpleNamespace(engine=SimpleNamespace(downloader=downloader)))
+    for kind in arrivals:
+        request = Request(f"http://site.test/{kind}", meta={"download_slot": "site.test"})
+        engine.pace(request, 100, had_turn=lambda request: request.url.endswith("page"))
+        slot.queue.append((request, None))
+    assert slot.download_delay() == then

@@ -8,7 +8,8 @@ from longline_core.frontier.standing import Offer, StandingRun, Terms, entry
 
 def test_three_processes_keep_one_rate(project, site):
     site.branches, delay = 10, 0.1
-    processes = [project.start(DOWNLOAD_DELAY=delay, MAX_IDLE_TIME_BEFORE_CLOSE=0) for _ in range(3)]
+    settings = {"DOWNLOAD_DELAY": delay, "CONCURRENT_REQUESTS": 2, "MAX_IDLE_TIME_BEFORE_CLOSE": 0}
+    processes = [project.start(**settings) for _ in range(3)]
     project.wait_for(lambda: all("Crawled 0 pages" in process.log() for process in processes))
     project.seed("/")
     project.wait_for(lambda: set(project.collected()) == set(site.paths))
