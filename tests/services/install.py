@@ -47,7 +47,7 @@ def _installed(name: str, wanted: str, install: Callable[[Path], None]) -> Path:
 
 
 def conda_program(package: str, program: str = "") -> Path:
-    """A program of a conda-forge package, as in `conda_program("prometheus >=3", "promtool")`."""
+    """A program of a conda-forge package, as in `conda_program("openjdk >=17", "java")`."""
     name = package.split()[0]
     fetch = Path(__file__).with_name("fetch_conda.py")
     prefix = _installed(name, package, lambda folder: run(sys.executable, "-P", fetch, package, folder))
