@@ -30,7 +30,14 @@ class Purpose(enum.IntEnum):
     SITEMAP = 5
 
 
-class Request(Struct, array_like=True, omit_defaults=True, gc=False):
+class Request(
+    Struct,
+    rename={"url": "u", "parent": "p", "depth": "d", "purpose": "w", "params": "v"},
+    omit_defaults=True,
+    gc=False,
+):
+    """Its commonest fields have short names, since Redis holds millions."""
+
     url: str
     parent: str = ""
     depth: int = 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from longline_core.address_guard import AddressGuard
+from longline_core.bus.brokers import parse_brokers
 from longline_core.errors import UsageError
 
 
@@ -27,6 +28,8 @@ class Settings:
         redis_url = redis_url or os.environ.get("LONGLINE_REDIS_URL", "")
         if redis_url and not redis_url.startswith(("redis://", "rediss://", "unix://")):
             raise UsageError("--redis or LONGLINE_REDIS_URL must begin with redis://, rediss:// or unix://")
+        if kafka := os.environ.get("LONGLINE_KAFKA", "").strip():
+            parse_brokers(kafka)
         networks = tuple(os.environ.get("LONGLINE_ALLOW_NETWORKS", "").replace(",", " ").split())
         try:
             AddressGuard(networks)
@@ -35,7 +38,7 @@ class Settings:
         return cls(
             home=_path(home or os.environ.get("LONGLINE_HOME") or "longline-data"),
             redis_url=redis_url,
-            kafka=os.environ.get("LONGLINE_KAFKA", "").strip(),
+            kafka=kafka,
             store=store.rstrip("/") if "://" in store or not store else str(_path(store)),
             allow_networks=networks,
         )

@@ -67,5 +67,5 @@ def test_an_unreachable_redis_is_named_without_its_password(longline, serve, dea
 
     for ended in (longline.crawl(serve().url), longline("doctor")):
         said = ended.out + ended.err
-        assert (ended.status, "Check LONGLINE_REDIS_URL" in said, "SECRET" in said) == (1, True, False)
+        assert (ended.status, "LONGLINE_REDIS_URL" in said, "SECRET" in said) == (1, True, False)
     assert longline.left_running() == []

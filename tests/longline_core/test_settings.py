@@ -17,13 +17,13 @@ def test_an_empty_variable_is_an_unset_one(monkeypatch, tmp_path):
     for name in "HOME", "STORE", "KAFKA", "REDIS_URL", "ALLOW_NETWORKS":
         monkeypatch.setenv(f"LONGLINE_{name}", "")
     home = tmp_path / "longline-data"
-    assert Settings.from_environment() == Settings(home, home / "store", None, ())
+    assert Settings.from_environment() == Settings(home, "", "", "", ())
 
 
 def test_the_home_option_beats_the_variable(monkeypatch, tmp_path):
     monkeypatch.setenv("LONGLINE_HOME", "a")
     assert Settings.from_environment().home == tmp_path / "a"
-    assert Settings.from_environment("b").store == tmp_path / "b/store"
+    assert Settings.from_environment("b").default_store == str(tmp_path / "b/store")
 
 
 def test_networks_may_be_spaced_out(monkeypatch):
@@ -33,7 +33,7 @@ def test_networks_may_be_spaced_out(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("STORE", "s3://b/p"), ("KAFKA", "k:9092"), ("REDIS_URL", "localhost"), ("ALLOW_NETWORKS", "10.0.0.0/33")],
+    [("STORE", "s3://key:secret@b/p"), ("KAFKA", "me:secret@k:9092"), ("REDIS_URL", "localhost"), ("ALLOW_NETWORKS", "10.0.0.0/33")],
 )
 def test_a_wrong_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(f"LONGLINE_{name}", value)

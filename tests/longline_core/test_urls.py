@@ -65,7 +65,7 @@ def test_a_fetchable_url_is_its_own_normal_form(href):
         ("https://a.org,https://b.org", "not one http"),
         ("https://*.a.org/", "not one http"),
         ("https://me:secret@a.org/", "Authorization"),
-        ("https://a.org/{{ page }}", "templates"),
+        ("https://a.org/{{ page }}", "template"),
         ("https://a.org/" + "x" * 8000, "shorter"),
     ],
     ids=lambda text: text[:30],

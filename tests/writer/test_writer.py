@@ -32,3 +32,12 @@ def test_a_writer_that_wakes_after_the_seal_leaves_no_part_behind(pipeline, tmp_
     held.store()
     top = tmp_path / "store"
     assert {str(path.relative_to(top / "collector" / run)) for path in top.rglob("*.*")} == {*listed, "manifest.json"}
+
+
+def test_a_backlog_that_is_overstated_does_not_stall_the_run(pipeline):
+    spider, run = pipeline.spider, pipeline.open(pages(2))
+    spider.settle(spider.claim(1)[0], published=2**30)
+    assert spider.claim() == []
+    while pipeline.runs.state(run).throttled:
+        pipeline.manager.step()
+    assert len(spider.claim()) == 1

@@ -56,7 +56,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
 
 def test_text_is_never_taken_for_a_number_or_a_boolean(read):
     collector = read("start: {url: https://a.org/, form: {a: no, b: 007, c: 1.10, d: 12:30, json: 1, e: }}")
-    assert collector.start[0].as_sent()[2] == b"a=no&b=007&c=1.10&d=12%3A30&json=1&e="
+    assert collector.start[0].as_sent("https://a.org/")[2] == b"a=no&b=007&c=1.10&d=12%3A30&json=1&e="
 
 
 def test_a_json_body_keeps_its_types(read):
@@ -79,7 +79,7 @@ def test_a_size_may_have_a_unit(read, text, size):
         ("follow: {limits: 1}", "top level"),
         ("follow: {next: a}", '"follow.next" is not available'),
         ("http: {session: run}", '"http.session" is not available'),
-        *((f"{key}:", f'"{key}" is not available') for key in ("params", "miss", "extract", "login", "browser")),
+        *((f"{key}:", f'"{key}" is not available') for key in ("miss", "extract", "login", "browser")),
         (START, "given twice, also on line 1"),
         ("follow:\n\tdepth: 1", "not tabs"),
         ("follow:\n  within: #main", '"#main" is read as a comment'),
@@ -110,7 +110,7 @@ def test_a_size_may_have_a_unit(read, text, size):
         ("blocked: {text: a, css: b}", "exactly one"),
         ("blocked: {json: error}", "not a JSONPath"),
         ('http: {headers: {A: "1\\r\\nB: 2"}}', "one line"),
-        ("http: {headers: {A: '{{ secrets.A }}'}}", "templates"),
+        ("http: {headers: {A: '{{ secrets.A }}'}}", "template"),
         ("name: ../up", "letters, digits"),
         ("name: !!python/name:os.system", "tags are not read"),
         ("name: \x01", "control character"),
@@ -136,7 +136,7 @@ def test_a_mistake_is_told_with_file_line_and_fix(read, text, said):
         ("start: []", ":1: start: give at least one"),
         (f"{START}name: ação".encode("cp1252"), ":2: this line is not UTF-8"),
         ('{"start": "\\ud83z\\udc0z"}', ":1: not valid"),
-        ("start: {url: https://a.org/, json: {q: '{{ q }}'}}", "templates"),
+        ("start: {url: https://a.org/, json: {q: '{{ q }}'}}", "template"),
         ("start: {url: https://a.org/, json: 1, body: a}", "only one of"),
         ("start:\n" + "- a\n" * 25, "and 15 more"),
     ],
@@ -172,7 +172,7 @@ def test_a_wrong_proxy_is_told_without_its_password(read, proxy):
 
 def test_entries_can_share_keys_through_an_anchor(read):
     collector = read("start:\n- &a {url: https://a.org/, body: x}\n- {<<: *a, url: https://b.org/}")
-    assert collector.start[1].as_sent() == ("POST", "https://b.org/", b"x")
+    assert collector.start[1].as_sent(collector.start[1].url) == ("POST", "https://b.org/", b"x")
 
 
 DAMAGE = [*":-[]{}&*!|>'\"%@#?,\\\t\n\0\x85é ", "<<", "\\u", "~", "1e999", "json: ", "blocked: ", "---\n", "!%C0%80 "]

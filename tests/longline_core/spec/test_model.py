@@ -91,4 +91,4 @@ def test_named_hosts_are_all_that_the_file_spells_out():
     ],
 )
 def test_a_body_implies_post(keys, sent):
-    assert Start.model_validate({"url": URL, **keys}).as_sent() == sent
+    assert Start.model_validate({"url": URL, **keys}).as_sent(URL) == sent
