@@ -4,6 +4,7 @@ import os
 import shutil
 
 from benchmarks.errors import BenchmarkError
+from longline.valkey import server_program
 
 
 def system_program(name: str, package: str) -> str:
@@ -15,8 +16,4 @@ def system_program(name: str, package: str) -> str:
 
 def valkey_program() -> str:
     """The server that longline itself uses, so that scrapy-redis gets the same one."""
-    try:
-        from longline.valkey import server_program
-    except ImportError as error:
-        raise BenchmarkError(f"cannot import longline ({error}); run the benchmarks with: make bench") from None
     return server_program()

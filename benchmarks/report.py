@@ -42,9 +42,11 @@ def print_progress(task: str, usage: Usage) -> None:
     print(f"  {task}: {usage.cpu_seconds:.2f} CPU s, {usage.wall_seconds:.2f} s", file=sys.stderr)
 
 
-def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], versions: Iterable[str]) -> None:
-    """In Markdown, ready for the docs. Each row begins with a contender's name, which `columns` leaves out."""
-    table = Table("contender", box=box.MARKDOWN)
+def print_table(
+    title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], versions: Iterable[str], first: str = "contender"
+) -> None:
+    """In Markdown, ready for the docs. Each row begins with a name, under `first`, which `columns` leaves out."""
+    table = Table(first, box=box.MARKDOWN)
     for column in columns:
         table.add_column(column, justify="right")
     for row in rows:

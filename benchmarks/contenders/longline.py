@@ -69,10 +69,13 @@ def _archived(store: Path) -> Pages:
     pages = {}
     for part in store.glob("*/*/warc/*.warc.gz"):
         with part.open("rb") as file:
-            for record in ArchiveIterator(file):
+            for record in ArchiveIterator(file, check_digests=True):
                 if record.rec_type == "response":
                     body, digest = record.content_stream(), hashlib.sha256()
                     while block := body.read(1 << 20):
                         digest.update(block)
                     pages[record.rec_headers["WARC-Target-URI"]] = digest.hexdigest()
+                record.content_stream().read()
+                if not record.digest_checker.passed:
+                    raise BenchmarkError(f"warcio cannot verify a record of {part}: {record.digest_checker.problems}")
     return pages

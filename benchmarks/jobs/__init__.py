@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from benchmarks.jobs import crawl, large_file, startup
+from benchmarks.jobs import crawl, frontier, large_file, scaling, startup
 from benchmarks.options import Options
 from benchmarks.report import Target
 
@@ -10,4 +10,6 @@ JOBS: dict[str, Callable[[Options], list[Target]]] = {
     "crawl": crawl.run,
     "startup": startup.run,
     "large-file": large_file.run,
+    "scaling": scaling.run,
+    "frontier": frontier.run,
 }
