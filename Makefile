@@ -4,7 +4,7 @@ PACKAGES := longline webui crawler_manager link_generator spider_manager writer 
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" pyproject.toml
 
-.PHONY: run test services services-stop bench lock schema bytecode
+.PHONY: run test services services-stop chaos bench lock schema bytecode
 
 run: .venv/base.installed
 	$(BIN)/python -m examples.practice_site --collect
@@ -22,6 +22,9 @@ services: .venv/dev.installed
 
 services-stop: .venv/dev.installed
 	@$(BIN)/python -m tests.services stop
+
+chaos: .venv/dev.installed bytecode
+	$(BIN)/python -m tests.chaos $(CHAOS)
 
 bench: .venv/dev.installed bytecode
 	$(BIN)/python -m benchmarks $(BENCH)
