@@ -30,7 +30,11 @@ logging.getLogger("kafka").propagate = False
 class _Connections(KafkaConnectionManager):  # type: ignore[misc]
     """Remembers why a connection failed. kafka-python retries until its time is up, and reports only that."""
 
-    fault: Exception | None = None
+    def __init__(self, selector: Any, /, **settings: Any) -> None:
+        super().__init__(selector, **settings)
+        self.fault: Exception | None = None
+        # The clients' option of this name does not get here, and a broker would make a topic with its own limits.
+        self.cluster.config["allow_auto_create_topics"] = False
 
     def get_connection(self, *arguments: Any, **options: Any) -> Any:
         if self.bootstrapped:
@@ -82,7 +86,6 @@ class Clients:
             max_request_size=MAX_MESSAGE,
             max_block_ms=CONNECT_SECONDS * 1000,
             delivery_timeout_ms=DELIVERY_SECONDS * 1000,
-            allow_auto_create_topics=False,
             metrics_enabled=False,
         )
 
@@ -91,7 +94,6 @@ class Clients:
             KafkaConsumer,
             enable_auto_commit=False,
             auto_offset_reset="earliest",
-            allow_auto_create_topics=False,
             metrics_enabled=False,
             **options,
         )
@@ -131,6 +133,11 @@ class Clients:
             raise
         except Exception as error:  # it raises RuntimeError and ValueError too when a broker goes away
             raise self.fault(error) from None
+
+
+def see_join_through(consumer: Any) -> None:
+    """Call as a join begins. One begun for a change of partitions is otherwise never finished if it outlasts a poll."""
+    consumer._coordinator.request_rejoin()
 
 
 def _hang_up(network: Any) -> None:

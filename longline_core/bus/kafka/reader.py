@@ -17,7 +17,7 @@ from typing import Any
 
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
 
-from longline_core.bus.kafka.clients import MAX_MESSAGE, REQUEST_SECONDS, Clients, end
+from longline_core.bus.kafka.clients import MAX_MESSAGE, REQUEST_SECONDS, Clients, end, see_join_through
 from longline_core.bus.kafka.topics import Topics
 from longline_core.bus.wire import parcel_in
 from longline_core.errors import BusUnavailable
@@ -26,6 +26,8 @@ from longline_core.records import Parcel
 SESSION_SECONDS = 10
 STUCK_SECONDS: float = 120
 """A writer that neither polls nor commits for this long leaves its partitions to the others, until it polls again."""
+METADATA_SECONDS = 60
+_REBALANCE_SECONDS = 60
 _READ_AHEAD = 2 * MAX_MESSAGE
 _COMMIT_SECONDS = 25
 _CHECK_EVERY = 3
@@ -44,16 +46,24 @@ class _Partition:
 
 
 class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, own: Callable[[set[int]], None]) -> None:
-        self._own = own
+    def __init__(self, consumer: Any, own: Callable[[set[int]], None]) -> None:
+        self._consumer, self._own = consumer, own
+        self._joining_since: float | None = time.monotonic()
+
+    def is_overdue(self) -> bool:
+        return self._joining_since is not None and time.monotonic() - self._joining_since > _REBALANCE_SECONDS + 10
 
     def on_partitions_revoked(self, revoked: Collection[Any]) -> None:
         """Those that come straight back keep their positions."""
+        self._joining_since = time.monotonic()
+        see_join_through(self._consumer)
 
     def on_partitions_assigned(self, assigned: Collection[Any]) -> None:
+        self._joining_since = None
         self._own({place.partition for place in assigned})
 
     def on_partitions_lost(self, lost: Collection[Any]) -> None:
+        self.on_partitions_revoked(lost)
         self._own(set())
 
 
@@ -140,16 +150,19 @@ class KafkaReader:
             group_id=self._topics.group,
             session_timeout_ms=SESSION_SECONDS * 1000,
             heartbeat_interval_ms=1000,
-            max_poll_interval_ms=60_000,
-            metadata_max_age_ms=60_000,
+            max_poll_interval_ms=_REBALANCE_SECONDS * 1000,
+            metadata_max_age_ms=METADATA_SECONDS * 1000,
             fetch_max_wait_ms=200,
             fetch_max_bytes=_READ_AHEAD,
             max_partition_fetch_bytes=MAX_MESSAGE,
         )
         try:
-            consumer.subscribe([self._topics.results], listener=_Listener(self._own))
+            listener = _Listener(consumer, self._own)
+            consumer.subscribe([self._topics.results], listener=listener)
             self._fault, checked_at, trimmed_at = "", time.monotonic(), float("-inf")
             while self._is_wanted():
+                if listener.is_overdue():
+                    raise self._clients.fault("the writers' group could not be joined in time")
                 if self._fetch(consumer):
                     checked_at = time.monotonic()
                 if self._commit(consumer) and time.monotonic() - trimmed_at > _TRIM_EVERY:

@@ -7,7 +7,7 @@ import time
 import traceback
 
 import pytest
-from kafka import KafkaAdminClient
+from kafka import KafkaAdminClient, errors
 
 from longline_core.bus.kafka import clients, publisher, reader, topics
 from longline_core.errors import BusUnavailable, UsageError
@@ -81,6 +81,30 @@ def test_a_commit_after_a_rebalance_neither_skips_nor_moves_back(connect, kafka,
     assert set(new) <= {*taken_over, *ends.read(first, 6)}
     first.commit()
     assert ends.is_written()
+
+
+def test_partitions_that_are_added_later_are_read_though_the_join_outlasts_a_poll(connect, kafka, admin, monkeypatch):
+    monkeypatch.setattr(reader, "METADATA_SECONDS", 1)
+    ends = connect(kafka.address)
+    ends.bus.open(ends.run)
+    both, found = [ends.reader(), ends.reader()], set()
+    assert [ends.poll(one) for one in both] == [[], []]
+    wait_for_members(ends, admin, 2)
+    topic = f"longline.{ends.address.cluster}.results"
+    admin.create_partitions({topic: 24})
+    ends.until(lambda: len(admin.describe_topics([topic])[0]["partitions"]) == 24)
+    ends.publish(*(contents := {b"%d" % number for number in range(24)}))
+    ends.until(lambda: found.update(*map(ends.poll, both)) or len(found) == 24)
+    assert found == contents
+
+
+def test_no_client_has_the_broker_make_a_topic_with_its_own_limits(kafka, admin, monkeypatch):
+    monkeypatch.setattr(clients, "CONNECT_SECONDS", 2)
+    producer = clients.Clients(kafka.address).producer()
+    with pytest.raises(errors.KafkaTimeoutError):
+        producer.partitions_for("absent")
+    clients.end(producer)
+    assert "absent" not in admin.list_topics()
 
 
 def test_commits_amid_rebalances_lose_nothing_and_reach_the_end(connect, kafka):
