@@ -28,8 +28,14 @@ class _Unwritten:
         self.records = [warc.info(folder.run)]
         self.size = len(self.records[0])
         self._pointing: list[Row] = []
+        self._tokens: set[int] = set()
 
     def add(self, parcel: Parcel) -> None:
+        """After a fault the bus repeats what is not committed. The seal drops repeated rows, but not their records."""
+        tokens = {row.token for row in parcel.rows}
+        if tokens <= self._tokens:
+            return
+        self._tokens |= tokens
         for row in parcel.rows:
             if row.offset is not None and row.warc is None:
                 row.offset += self.size

@@ -1,3 +1,5 @@
+import gzip
+
 from tests.pipeline import pages, rows_of
 
 
@@ -41,3 +43,13 @@ def test_a_backlog_that_is_overstated_does_not_stall_the_run(pipeline):
     while pipeline.runs.state(run).throttled:
         pipeline.manager.step()
     assert len(spider.claim()) == 1
+
+
+def test_a_parcel_that_comes_again_is_archived_once(pipeline, tmp_path):
+    spider, run = pipeline.spider, pipeline.open(pages(1))
+    (lease,) = spider.claim()
+    spider.publish(lease, b"the body")
+    spider.publish(lease, b"the body")
+    spider.settle(lease)
+    pipeline.sealed(run)
+    assert sum(gzip.decompress(part.read_bytes()).count(b"the body") for part in tmp_path.rglob("*.warc.gz")) == 1
