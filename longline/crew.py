@@ -45,6 +45,8 @@ class Heart(threading.Thread):
         self.vitals: dict[str, Vitals] = {}
         """By role. Replace it whole."""
         self.latest: list[Heartbeat] = []
+        self.has_joined = True
+        """Until then its heartbeats serve only as metrics."""
 
     def run(self) -> None:
         while True:
@@ -52,12 +54,12 @@ class Heart(threading.Thread):
             self._pulses |= {role: Pulse(role, self._metrics) for role in vitals.keys() - self._pulses.keys()}
             self.latest = [self._pulses[role].take(signs) for role, signs in vitals.items()]
             with suppress(Unavailable):
-                for heartbeat in self.latest:
+                for heartbeat in self.latest if self.has_joined else ():
                     self._registry.beat(heartbeat)
             if self._stopping.wait(BEAT_EVERY):
                 break
         with suppress(Unavailable):
-            for pulse in self._pulses.values():
+            for pulse in self._pulses.values() if self.has_joined else ():
                 self._registry.leave(pulse.name)
 
     def stop(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
 from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.metrics_core import Metric
@@ -60,6 +61,7 @@ def _of_cluster(found: Services) -> list[Metric]:
             labels,
             [(v, max(r.unwritten, 0)) for v, r in runs],
         ),
+        _gauge("run_sealing", "1 from its close to its seal.", labels, [(v, r.phase == "closed") for v, r in runs]),
         _gauge("run_paused", "1 while it is paused.", labels, [(v, bool(r.paused)) for v, r in runs]),
         _gauge(
             "run_troubled", "1 while its results cannot be stored.", labels, [(v, bool(r.troubles)) for v, r in runs]
@@ -89,7 +91,9 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         role, found = self._watched or (None, None)
-        spiders = role.heartbeats if isinstance(role, SpiderManager) else []
+        spiders = []
+        if isinstance(role, SpiderManager):  # their heartbeats come through Redis, and stop when it does
+            spiders = [replace(beat, problem=beat.problem or role.vitals.problem) for beat in role.heartbeats]
         yield from _of_workers([*(self.heart.latest if self.heart else []), *spiders])
         if role and found and role.name == "manager":
             with suppress(Unavailable):

@@ -56,7 +56,7 @@ class Pulse:
             rate=round(max(vitals.pages - pages, 0) / seconds, 1),
             cpu=round((self._before[1] - cpu) / seconds, 2),
             memory=self._process.memory_info().rss,
-            lag=round(vitals.lag, 3),
+            lag=round(vitals.lag + max(time.monotonic() - vitals.stepped_at - BEAT_EVERY, 0), 3),
             leases=vitals.leases,
             metrics=self._metrics,
         )

@@ -6,7 +6,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from longline_core.errors import Unavailable
 
@@ -26,6 +26,8 @@ class Vitals:
     """Fetched, stored, generated or sealed so far, as befits the role."""
     lag: float = 0
     """Seconds: for a writer, the age of the oldest outcome that it has not stored; otherwise, of its last step."""
+    stepped_at: float = field(default_factory=time.monotonic)
+    """When `lag` was measured. It goes on growing while a step hangs or fails."""
     leases: int = 0
 
 
@@ -60,6 +62,7 @@ class Role(ABC):
                     stop.wait(0.5)
                     continue
                 self.vitals.problem, self.vitals.lag = self.status(time.monotonic() - began)
+                self.vitals.stepped_at = time.monotonic()
                 if not more:
                     stop.wait(self.interval)
         finally:

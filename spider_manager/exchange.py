@@ -180,7 +180,7 @@ class Exchange:
                 self._pace = pace_for(*await self._link.memory())
             due = time.monotonic() + BEAT_EVERY
             await asyncio.sleep(BEAT_EVERY)
-            vitals.lag = max(time.monotonic() - due, 0)
+            vitals.lag, vitals.stepped_at = max(time.monotonic() - due, 0), time.monotonic()
 
     async def _renew(self) -> None:
         for token in await self.leases.renew(list(self._held)) if self._held else ():

@@ -63,8 +63,8 @@ class SpiderManager(Role):
             self._clear_up_after(*self._gone[0])
             del self._gone[0]
         if time.monotonic() - self._looked_at >= BEAT_EVERY:
-            self._looked_at = time.monotonic()
             self._take_stock()
+            self._looked_at = time.monotonic()
         return False
 
     def status(self, step_took: float) -> tuple[str, float]:

@@ -36,7 +36,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "No `longline {{ $labels.role }}` is alive and has reached Redis."
+          summary: "No `longline {{ $labels.role }}` is alive."
 
       - alert: LonglineRoleWaiting
         expr: count by (role) (longline_ready{role!="spider"} == 0)
@@ -56,7 +56,7 @@ groups:
       - alert: LonglineRunStalled
         expr: |
           changes(run:longline_run_requests:sum[5m]) == 0
-          and on (run) (longline_run_remaining > 0 or longline_run_unwritten_bytes > 0)
+          and on (run) (longline_run_remaining > 0 or longline_run_unwritten_bytes > 0 or longline_run_sealing == 1)
           unless on (run) longline_run_paused == 1
         for: 10m
         labels: {severity: warning}

@@ -67,9 +67,10 @@ def _serve(options: Namespace, make: _Maker) -> int:
         joining.require_redis(found, name)
         waiter, metrics = Waiter(name, caught), Metrics(options.metrics)
         heart = metrics.heart = Heart(Registry(Server.at(found.redis_url)), metrics.address)
-        heart.vitals = {name: waiter.vitals}
-        waiter.until(lambda: found.server)
+        heart.vitals, heart.has_joined = {name: waiter.vitals}, False
         heart.start()
+        waiter.until(lambda: found.server)
+        heart.has_joined = True
 
         def join() -> tuple[Cluster, Role]:
             cluster = joining.publish(found) if name == "manager" else joining.published(found)
@@ -93,7 +94,7 @@ def _work(role: Role, cluster: Cluster, found: Services, waiter: Waiter, caught:
     thread = RoleThread(role)
     try:
         while not caught:
-            time.sleep(0.25)
+            time.sleep(0.5)
             thread.check()
             waiter.note(role.vitals.problem)
             with suppress(Unavailable):

@@ -33,7 +33,7 @@ tests:
         eval_time: 3m
         exp_alerts:
           - exp_labels: {severity: critical, role: writer}
-            exp_annotations: {summary: No `longline writer` is alive and has reached Redis.}
+            exp_annotations: {summary: No `longline writer` is alive.}
 
   - name: a role that waits is told of once, and a short wait not at all
     interval: 1m

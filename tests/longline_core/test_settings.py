@@ -33,7 +33,12 @@ def test_networks_may_be_spaced_out(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("STORE", "s3://key:secret@b/p"), ("KAFKA", "me:secret@k:9092"), ("REDIS_URL", "localhost"), ("ALLOW_NETWORKS", "10.0.0.0/33")],
+    [
+        ("STORE", "s3://key:secret@b/p"),
+        ("KAFKA", "me:secret@k:9092"),
+        ("REDIS_URL", "localhost"),
+        ("ALLOW_NETWORKS", "10.0.0.0/33"),
+    ],
 )
 def test_a_wrong_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(f"LONGLINE_{name}", value)
