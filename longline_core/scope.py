@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from urllib.parse import unquote
 
 from longline_core import urls
@@ -34,6 +35,7 @@ class _Filter:
 class Scope:
     def __init__(self, collector: Collector) -> None:
         self._follow, self._files = follow, files = collector.follow, collector.files
+        self._starts = collector.start
         self._start_hosts = collector.start_hosts()
         self.hosts = self._start_hosts | set(follow.hosts if follow else ())
         """The followed hosts. It grows when a start URL redirects to another."""
@@ -74,6 +76,9 @@ class Scope:
             purpose = purpose if self._takes_files_from(urls.host(url)) else None
         elif purpose is Purpose.LINK or purpose is Purpose.ASSET:
             purpose = self._admit(url, purpose, followed=True)
+        params = source.params
+        if purpose is None and url in self._plain_starts and not (keeps_body and source.method != "GET"):
+            purpose, params = Purpose.START, ""
         if purpose is None:
             known = urls.host(url) in self.hosts
             refusal = "redirected out of scope: " + ("allow or deny" if known else f"{urls.host(url)} is not in hosts")
@@ -86,7 +91,7 @@ class Scope:
             source.url,
             source.depth,
             source.purpose if purpose is None else purpose,
-            source.params,
+            params,
             start=source.start if same_origin or (keeps_body and source.body) else -1,
             method=source.method if keeps_body else "GET",
             body=source.body if keeps_body else b"",
@@ -113,6 +118,12 @@ class Scope:
         ):
             return f"unwanted type: {media.media_type(content_type)[:100] or 'none given'} is not in files.types"
         return None
+
+    @cached_property
+    def _plain_starts(self) -> set[str]:
+        """Those that a bare GET asks for. They have their own row, which a redirect to one must not contradict."""
+        sent = (entry.as_sent(entry.url) for entry in self._starts if not entry.headers)
+        return {url for method, url, body in sent if method == "GET" and not body}
 
     def _admit(self, url: str, purpose: Purpose, followed: bool) -> Purpose | None:
         host = urls.host(url)

@@ -107,7 +107,7 @@ def _judge_and_discover(visit: Visit, answer: Answer, conclusion: Conclusion) ->
     content_type, document = answer.header(b"content-type"), None
     readable = answer.fault is None and answer.body.size <= MAX_PAGE_SIZE
     has_links = run.scope.wants_links and (answer.is_html or bool(follow and follow.patterns))
-    if readable and (has_links or run.collector.blocked) and (answer.is_html or media.is_text(content_type)):
+    if readable and (has_links or run.collector.blocked) and (answer.is_html or _is_text(content_type, answer)):
         document = Document(request.url, content_type, answer.body.read(), answer.is_html)
     verdict = judge(request, answer, document, run.collector, run.scope)
     saved = verdict.outcome == "saved"
@@ -115,11 +115,17 @@ def _judge_and_discover(visit: Visit, answer: Answer, conclusion: Conclusion) ->
         discover.from_start(visit, saved, conclusion)
         if saved and readable and not answer.is_html and follow and follow.sitemaps:
             discover.from_start_file(visit, answer.body.read(), conclusion)
+    elif follow and follow.sitemaps and request.purpose is Purpose.LINK:
+        discover.from_robots(visit, conclusion)
     if saved and request.purpose is Purpose.SITEMAP:
         discover.from_sitemap(visit, answer.body.read(), conclusion)
     elif saved and document and has_links:
         discover.from_page(visit, document, conclusion)
     return verdict
+
+
+def _is_text(content_type: str, answer: Answer) -> bool:
+    return media.is_text(content_type) if content_type else media.begins_like_text(answer.body.read())
 
 
 def _line(visit: Visit, verdict: Verdict) -> LogLine:

@@ -37,6 +37,14 @@ def from_start(visit: Visit, saved: bool, conclusion: Conclusion) -> None:
     _offer_sitemaps(visit, visit.robots.sitemaps, 0, conclusion)
 
 
+def from_robots(visit: Visit, conclusion: Conclusion) -> None:
+    """A followed host that a link leads to has sitemaps too."""
+    url, memo = visit.request.url, visit.run.memos[Purpose.SITEMAP]
+    if visit.robots and urls.host(url) in visit.run.scope.hosts and (origins := memo.unknown([urls.origin(url)], 0)):
+        _offer_sitemaps(visit, visit.robots.sitemaps, 0, conclusion)
+        conclusion.offered.append((memo, origins, 0))
+
+
 def from_sitemap(visit: Visit, body: bytes, conclusion: Conclusion) -> None:
     """Raises NotASitemap. A sitemap's `depth` is how far it is nested; its pages are one link from the start."""
     sitemap, request = sitemaps.read(body), visit.request

@@ -70,7 +70,7 @@ class ServedRun:
         self._header_lines: dict[tuple[str, bool], tuple[list[bytes], bytes]] = {}
 
     def forget_links(self) -> None:
-        self.memos = {purpose: Memo() for purpose in (Purpose.LINK, Purpose.ASSET, Purpose.FILE)}
+        self.memos = {purpose: Memo() for purpose in Purpose}
 
     def learn(self, key: str, value: str) -> None:
         if key.startswith(COOKIE_FACT):

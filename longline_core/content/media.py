@@ -17,6 +17,7 @@ _HTML_START = re.compile(
     rb"|title|b|body|br|p|meta|frameset)[\s>])",
     re.IGNORECASE,
 )
+_BINARY = re.compile(rb"^%PDF-|[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 # Python's own table, never the machine's, so that all workers agree.
 _TYPES = {ending[1:]: name for ending, name in mimetypes._types_map_default.items()} | {  # type: ignore[attr-defined]
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
@@ -67,6 +68,11 @@ def is_html(content_type: str, beginning: bytes) -> bool:
 def is_text(content_type: str) -> bool:
     media = media_type(content_type)
     return media.startswith("text/") or media.endswith(("json", "/xml", "+xml", "javascript"))
+
+
+def begins_like_text(body: bytes) -> bool:
+    """For a body that came with no content type."""
+    return bool(body) and _BINARY.search(body, 0, SNIFF_SIZE) is None
 
 
 def name_matches(types: Sequence[str], name: str) -> bool:

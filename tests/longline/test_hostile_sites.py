@@ -265,3 +265,24 @@ def test_a_dead_host_is_given_up_and_a_catastrophic_regex_is_interrupted(longlin
     assert sum(row["attempts"] for row in dead.index) < 100
     assert " of 2,000, " in dead.err
     assert "\x1b" not in dead.err
+
+
+def test_the_sitemaps_of_a_followed_host_are_read_once(longline, serve):
+    other = serve({"/robots.txt": reply("Sitemap: /map", kind="text/plain"), "*": page()})
+    other.routes["/map"] = reply(sitemap("urlset", "url", f"{other.url}/lonely"), kind="application/xml")
+    site = serve({"/": page(f"{other.url}/a", f"{other.url}/b")})
+
+    run = longline.crawl(site.url, follow={"sitemaps": True, "hosts": [other.host]})
+
+    assert run.outcomes(other) == dict.fromkeys(["/a", "/b", "/lonely"], SAVED)
+    assert len(other.asked("/map")) == 1
+
+
+def test_text_with_no_content_type_is_read_for_markers_and_patterns(longline, serve):
+    bodies = {"/": '{"next": ["/ban", "/file"]}', "/ban": "Go away", "/file": "%PDF-1.4 Go away"}
+    site = serve({path: reply(body, kind=None) for path, body in bodies.items()})
+
+    run = longline.crawl(site.url, follow={"patterns": [{"json": "$.next"}]}, blocked=[{"text": "go away"}])
+
+    outcomes = {path: row["outcome"] for path, row in run.rows(site).items()}
+    assert outcomes == {"/": "saved", "/ban": "blocked", "/file": "saved"}

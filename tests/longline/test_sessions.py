@@ -4,6 +4,7 @@ import base64
 import gzip
 
 import pyarrow.parquet as pq
+import pytest
 
 from tests.support.site import links, page, redirect, reply
 
@@ -96,3 +97,38 @@ def test_user_agents_take_turns(longline, serve):
     longline.crawl(site.url, http={"user_agents": ["one", "two"]}, polite={"robots": False})
 
     assert sorted(heard.headers["user-agent"] for heard in site.heard) == ["one"] * 3 + ["two"] * 3
+
+
+@pytest.mark.parametrize("gate", ["returns", "goes home", "has two hops", "expires"])
+def test_pages_that_share_a_cookie_gate_are_all_saved(longline, serve, gate):
+    valid = ["pass=1"]
+
+    def guarded(heard):
+        if heard.target == "/late" and gate == "expires":
+            valid[0] = "pass=2"
+        if valid[0] not in cookies(heard):
+            return redirect("/gate", 302, f"Set-Cookie: back={heard.target}")
+        return page("late") if heard.target == "/5" else page("x", "y", "z") if heard.target == "/late" else page()
+
+    def let_in(heard):
+        back = next(cookie[5:] for cookie in cookies(heard) if cookie.startswith("back="))
+        return redirect("/" if gate == "goes home" else back, 302, f"Set-Cookie: {valid[0]}")
+
+    site = serve({"/robots.txt": reply(), "/": page(*range(8)), "/gate": let_in, "/set": let_in, "*": guarded})
+    if gate == "has two hops":
+        site.routes["/gate"] = redirect("/set")
+
+    run = longline.crawl(site.url)
+
+    assert (run.status, run.counts) == (0, {"saved": 13, "redirected": 1 + (gate == "has two hops")})
+    assert len(site.heard) < 35
+
+
+def test_pages_that_lead_into_a_redirect_loop_do_not_keep_it_going(longline, serve):
+    loop = {"/ping": redirect("/pong", 302, "Set-Cookie: a=1"), "/pong": redirect("/ping")}
+    site = serve({"/": page(*range(8)), **loop, **{f"/{n}": redirect("/pong" if n % 2 else "/ping") for n in range(8)}})
+
+    run = longline.crawl(site.url)
+
+    assert ("failed", "redirect loop") in run.outcomes(site).values()
+    assert len(site.heard) < 100

@@ -73,6 +73,12 @@ def test_the_host_that_a_start_url_moved_to_is_followed():
     assert fate(moved.link("https://b.org/page", SITE, 1)) == "LINK"
 
 
+def test_a_redirect_to_a_start_url_is_that_start_request():
+    narrow, source = scope(follow={"allow": "/news/"}), Request(SITE + "news/old")
+    assert narrow.redirect(source, SITE, 302).id == Request(SITE).id
+    assert fate(narrow.redirect(source, SITE + "shop", 302)) == "refused"
+
+
 def test_a_redirect_out_of_scope_is_refused_at_the_same_depth():
     target = scope().redirect(Request(SITE, depth=3), "https://b.org/", 302)
     assert (target.parent, target.depth) == (SITE, 3)

@@ -14,6 +14,9 @@
 -- ll:run:RUN:later           zset    {token, host, entry} -> when its backoff ends
 -- ll:run:RUN:seen:BUCKET     set     the rest of each id; under a depth limit a hash, to its least depth
 -- ll:run:RUN:redirects       hash    id -> the id that it redirected to
+-- ll:run:RUN:behind          zset    an id, a space, and a request that redirected to it; by name
+-- ll:run:RUN:gates           hash    the id of a cookie gate -> "returns" to its page, or only "sets" a cookie
+-- ll:run:RUN:gated           hash    id -> how often a gate has had it asked again
 -- ll:run:RUN:robots          hash    origin -> its robots.txt
 -- ll:run:RUN:delays          hash    host -> its Crawl-delay, once its robots.txt is known
 -- ll:run:RUN:facts           hash    what every spider must learn: cookies, adopted hosts

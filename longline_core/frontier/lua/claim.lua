@@ -14,10 +14,12 @@ local room, soonest = args.room, now + 1000
 local token = math.max(clock[1] * 1000000 + clock[2], tonumber(redis.call('GET', 'll:token')) or 0)
 local deadline = string.format('%d', now + LEASE)
 
--- A probe comes from anywhere in the queue, so that one broken section does not pass for a dead host.
+-- A probe comes from anywhere in the queue, so that one broken section does not pass for a dead host. The first is
+-- from its far end.
 local function pop(run, name, count, probing)
   local key = queue_key(run, name)
   if run.ranked then return pop_ranked(key, count, probing and token % redis.call('ZCARD', key) or 0) end
+  if probing and hosts[name].probes == 0 then return redis.call('RPOP', key, count) end
   if probing then
     local position = token % redis.call('LLEN', key)
     local probe = redis.call('LINDEX', key, position)

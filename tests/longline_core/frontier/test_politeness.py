@@ -126,6 +126,12 @@ def test_the_breaker_probes_alone_and_closes_at_the_first_answer(pipeline):
     assert len(spider.claim()) == 10
 
 
+def test_the_first_probe_is_the_request_farthest_from_those_that_failed(pipeline):
+    spider, run = broken(pipeline)
+    skip_the_wait(pipeline, run)
+    assert urls_of(spider.claim()) == pages(50)[-1:]
+
+
 def test_a_host_that_stays_down_is_given_up_with_every_request_accounted_for(pipeline):
     (spider, run), probed = broken(pipeline), []
     for _ in range(10):
