@@ -67,10 +67,18 @@ def _seal(plan: _Plan, manifest: Manifest, state: RunState, runs: Runs, bus: Bus
     folder.seal(manifest)
 
 
+def _work_rows(folder: RunFolder, name: str, columns: list[str]) -> pa.Table:
+    """A power cut can leave a file unwritten. Its writer then never committed, and its rows were stored again."""
+    content = folder.work(name)
+    if not content.endswith(b"PAR1"):
+        return index.WORK.empty_table().select(columns)
+    return index.open_file(content).read(columns, use_threads=False)
+
+
 def _requests(folder: RunFolder, files: list[str]) -> tuple[pa.ChunkedArray, set[int]]:
     """The request of every row in the files, and the positions of the rows that one with a higher token replaces."""
     names = ["request", "token"]
-    tables = [index.open_file(folder.work(name)).read(names, use_threads=False) for name in files]
+    tables = [_work_rows(folder, name, names) for name in files]
     keys, superseded = pa.concat_tables(tables or [index.WORK.empty_table().select(names)]), set()
     # Sorting takes three times the memory of what is sorted, so it is done a sixteenth at a time.
     for digit in "0123456789abcdef":
@@ -86,9 +94,10 @@ def _requests(folder: RunFolder, files: list[str]) -> tuple[pa.ChunkedArray, set
 def _kept(folder: RunFolder, files: list[str], superseded: set[int]) -> Iterator[pa.Table]:
     first = 0
     for name in files:
-        table = index.open_file(folder.work(name)).read(use_threads=False)
+        table = _work_rows(folder, name, index.WORK.names)
         positions, first = range(first, first + len(table)), first + len(table)
-        yield table.filter([position not in superseded for position in positions]) if superseded else table
+        if positions:
+            yield table.filter([position not in superseded for position in positions]) if superseded else table
 
 
 def _unfetched(state: RunState, runs: Runs, fetched: pa.ChunkedArray) -> Iterator[pa.Table]:

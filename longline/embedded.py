@@ -58,6 +58,14 @@ class Embedded:
         adopted.watcher.skip_log()
         return adopted
 
+    @classmethod
+    def clear_up(cls, services: Services, run: str) -> None:
+        """Frees the keys, topics and work files of a sealed run whose command died before it could."""
+        with suppress(Unavailable):
+            state = services.runs.state(run) if services.has_redis else None
+            if state and state.pool and (adopted := cls.adopt(services, state)):
+                adopted.drive(Progress(), spiders=None)
+
     def spiders(self, collector: Collector, count: int | None, started: list[SpiderProcess]) -> SpiderManager:
         """The machine's own user named the collector's hosts, so those may be private."""
         services = self._services

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from longline.services import Services
 from longline_core.bus.address import BusAddress
-from longline_core.cluster import Cluster
+from longline_core.cluster import Cluster, SharedStore
 from longline_core.errors import StoreError, Unavailable, UsageError
 from longline_core.records import LogLine
 from longline_core.roles import Vitals, worker_name
@@ -68,26 +68,28 @@ def published(found: Services) -> Cluster:
     raise Unavailable("no manager has used this Redis yet; start `longline manager`")
 
 
-def publish(found: Services) -> Cluster:
-    """A manager's way to join. With no settings of its own it takes those that stand."""
-    settings, standing = found.settings, found.registry.cluster()
+def publish(found: Services, known: Cluster | None) -> Cluster:
+    """A manager's way to join. With no settings of its own it takes those that stand.
+
+    A Redis that has lost its data gets the cluster that was `known` back, and with it the same store and topics.
+    """
+    settings, standing = found.settings, found.registry.publish(known) if known else found.registry.cluster()
+    in_use = bool(found.runs.ids("")) or _others(found)
     wanted = Cluster.new(
         settings.kafka or (standing.kafka if standing and not settings.store else ""),
         settings.store or (standing.store if standing else settings.default_store),
     )
     if standing and (standing.kafka, standing.store) == (wanted.kafka, wanted.store):
         wanted = standing
-    elif standing and (found.runs.ids("") or _others(found)):
+    elif standing and in_use:
         raise UsageError(
             f"this cluster uses the store {standing.store} and {standing.kafka or 'Redis Streams'} as its bus; give "
             "this manager the same LONGLINE_STORE and LONGLINE_KAFKA, or end the runs and stop the other managers"
         )
-    if wanted is standing and not settings.store:
+    if wanted is standing and (in_use or not settings.store):
         shared_store(found, standing)
     else:
-        Store(wanted.store).create(
-            wanted.marker, b"Workers look for this, to know that they see the managers' store.\n"
-        )
+        SharedStore(wanted.store, wanted.id).mark()
     if found.registry.publish(wanted, replacing=standing) != wanted:
         raise Unavailable("another manager is publishing its settings")
     return wanted
@@ -100,9 +102,6 @@ def _others(found: Services) -> bool:
 
 def shared_store(found: Services, cluster: Cluster) -> Store:
     """The managers' store, which this machine may have under another name. Raises StoreError if it is not there."""
-    store = Store(found.settings.store or cluster.store)
-    if not store.exists() or store.get(cluster.marker) is None:
-        raise StoreError(
-            f"{store.locate()} on this machine is not the manager's store; mount it there, or set LONGLINE_STORE to it"
-        )
+    store = SharedStore(found.settings.store or cluster.store, cluster.id)
+    store.verify()
     return store

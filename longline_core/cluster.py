@@ -1,14 +1,16 @@
 """What the workers of one Redis know of one another: their version, where the bus and store are, and who is alive."""
 
 import os
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
 
 from longline_core import VERSION
 from longline_core.connection import Link, Script, Server
-from longline_core.errors import UsageError
+from longline_core.errors import StoreError, UsageError
 from longline_core.health import Heartbeat
+from longline_core.store import Store
 
 PROTOCOL = 1
 """Goes up when workers before and after a change cannot share a queue."""
@@ -54,10 +56,45 @@ class Cluster(Struct, frozen=True):
     def new(cls, kafka: str, store: str) -> "Cluster":
         return cls(os.urandom(6).hex(), kafka, store)
 
-    @property
-    def marker(self) -> str:
-        """An object that managers keep in the store, so that a worker can tell that it sees the same one."""
-        return f"_cluster/{self.id}"
+
+class SharedStore(Store):
+    """A cluster's store, known by a marker that its first manager left there.
+
+    A folder that loses its mount looks empty and takes writes, so rows would go astray and a seal would find none.
+    """
+
+    def __init__(self, location: str, cluster: str) -> None:
+        super().__init__(location)
+        self._marker = f"_cluster/{cluster}"
+
+    def mark(self) -> None:
+        super().create(self._marker, b"Workers look for this, to know that they see the managers' store.\n")
+
+    def verify(self) -> None:
+        if not super().exists() or self.get(self._marker) is None:
+            raise StoreError(
+                f"{self.locate()} on this machine is not the manager's store, as it lacks {self._marker}; "
+                "mount it there, or set LONGLINE_STORE to it"
+            )
+
+    def exists(self) -> bool:
+        self.verify()
+        return True
+
+    def put(self, path: str, chunks: Iterable[bytes]) -> tuple[int, str]:
+        self.verify()
+        stored = super().put(path, chunks)
+        self.verify()
+        return stored
+
+    def create(self, path: str, content: bytes) -> bool:
+        self.verify()
+        return super().create(path, content)
+
+    def paths(self, prefix: str) -> list[str]:
+        found = super().paths(prefix)
+        self.verify()
+        return found
 
 
 class Registry:

@@ -75,6 +75,14 @@ class Server:
         finally:
             pool.release(connection)
 
+    def persist(self) -> None:
+        """Waits until what this thread has just written is in the append-only file on disk, where Redis can tell."""
+        try:
+            self.call("WAITAOF", 1, 0, 3000)
+        except RedisUnavailable as error:
+            if not isinstance(error.__cause__, ResponseError):  # Redis before 7.2, or no such file
+                raise
+
     def info(self) -> dict[str, Any]:
         with _explained():
             return self._client.info()

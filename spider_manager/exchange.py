@@ -1,6 +1,7 @@
 """A spider's traffic with the frontier and the bus: publish, then settle, then claim, each for a whole batch."""
 
 import asyncio
+import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
@@ -37,7 +38,9 @@ class Exchange:
         self._link, self._listener = Link(assignment.redis_url), Link(assignment.redis_url)
         self.leases = Leases(self._link, assignment.pool, self._worker)
         self._bus = assignment.bus.publisher(self._link)
-        self._runs, self._store, self._room, self._start = runs, Store(assignment.store), room, start
+        self._runs, self._room, self._start = runs, room, start
+        store = assignment.store
+        self._store = Store(store) if assignment.pool else cluster.SharedStore(store, assignment.bus.cluster)
         self._served: dict[str, ServedRun] = {}
         self._held: dict[str, Visit] = {}
         """By token, from claim to settle."""
@@ -130,10 +133,9 @@ class Exchange:
         if self._stopping or self._busy_with_suspect() or room <= 0:
             return 1
         self._forget_links_after_a_break()
-        if len(self._served) > 1:  # each run takes its turn at being first
-            first = next(iter(self._served))
-            self._served[first] = self._served.pop(first)
         known = [(run.id, run.revision) for run in self._served.values()]
+        # The first run gets a shared host's turn. A rotation would fall into step with the turns, and starve a run.
+        random.shuffle(known)
         claim = await self.leases.claim(room, known, self._pace.most_unwritten)
         for fact in claim.facts:
             self._served[fact.run].learn(fact.key, fact.value)

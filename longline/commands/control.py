@@ -2,13 +2,14 @@
 
 import time
 from argparse import Namespace
+from contextlib import suppress
 
 from longline import report
 from longline.embedded import Embedded
 from longline.progress import Progress
 from longline.services import services
 from longline.watcher import LOOK_EVERY, Watcher
-from longline_core.errors import LonglineError
+from longline_core.errors import LonglineError, StoreError, UsageError
 
 _SEAL_WAIT = 10
 
@@ -35,8 +36,11 @@ def stop(options: Namespace) -> int:
     with services(options) as found:
         folder, manifest = found.find(options.run)
         run = manifest.run
-        if not manifest.finished_at and (state := found.runs.state(run)) and found.runs.stop(run):
-            Watcher(found, state).log("asked to stop")
+        if manifest.finished_at:
+            Embedded.clear_up(found, run)
+        elif (state := found.runs.state(run)) and found.runs.stop(run):
+            with suppress(UsageError):  # Redis is enough to stop a run: this machine may have no login for the bus
+                Watcher(found, state).log("asked to stop")
             deadline = time.monotonic() + _SEAL_WAIT
             while state := found.runs.state(run):
                 embedded = Embedded.adopt(found, state) if state.pool else None
@@ -46,5 +50,10 @@ def stop(options: Namespace) -> int:
                     print(f"Run {run} fetches no more. It ends once it is stored and sealed; see: longline workers")
                     return 0
                 time.sleep(LOOK_EVERY)
-        print(report.account(folder.manifest() or manifest, folder.location, options.home))
+        with suppress(StoreError):
+            manifest = folder.manifest() or manifest
+        if manifest.finished_at:
+            print(report.account(manifest, folder.location, options.home))
+        else:
+            print(f"Run {run} has ended. Its account is in {folder.location}, which this machine cannot read.")
     return 0

@@ -54,6 +54,7 @@ def resume(options: Namespace) -> int:
                 (None, None) if manifest.finished_at else (found.runs.state(run), found.runs.collector(run))
             )
             if state is None or collector is None:
+                Embedded.clear_up(found, run)
                 print(f"Run {run} has ended already; there is nothing to resume.", file=sys.stderr)
                 return announce(folder, folder.manifest() or manifest, options)
             if not state.pool:

@@ -72,9 +72,11 @@ def _serve(options: Namespace, make: _Maker) -> int:
         waiter.until(lambda: found.server)
         heart.has_joined = True
 
+        cluster: Cluster | None = None
+
         def join() -> tuple[Cluster, Role]:
-            cluster = joining.publish(found) if name == "manager" else joining.published(found)
-            return cluster, make(found, cluster)
+            joined = joining.publish(found, cluster) if name == "manager" else joining.published(found)
+            return joined, make(found, joined)
 
         try:
             while True:

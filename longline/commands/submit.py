@@ -20,7 +20,9 @@ def submit(options: Namespace) -> int:
         def hand_over() -> RunState:
             cluster = published(found)
             placement = Placement("", bus_of(cluster), cluster.store)
-            return open_run(run, collector, placement, found.runs, found.bus(placement.bus))
+            state = open_run(run, collector, placement, found.runs, found.bus(placement.bus))
+            found.server.persist()  # the one step of a run that no role would take again
+            return state
 
         state = Waiter("submit").until(hand_over)
         if not options.json:

@@ -2,14 +2,20 @@
 
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
 
 import msgspec
 
 from longline import report
+from longline.joining import Waiter
 from longline.services import Services, services
+from longline_core.errors import LonglineError
 from longline_core.records import LogLine
 from longline_core.results.folder import RunFolder
+
+T = TypeVar("T")
 
 
 def status(options: Namespace) -> int:
@@ -33,18 +39,27 @@ def logs(options: Namespace) -> int:
 
 
 def _unsealed_log(found: Services, folder: RunFolder, follow: bool) -> Iterator[LogLine]:
-    state, shown = found.runs.state(folder.run), 0
+    waiter = Waiter("logs")
+
+    def ask(question: Callable[[], T]) -> T:
+        """Following outlasts an outage, but not of a home's own Valkey, which nobody may start again."""
+        return waiter.until(question) if follow and found.settings.redis_url else question()
+
+    look = partial(found.runs.state, folder.run)
+    state, shown = ask(look), 0
     mark = state.log_start if state else ""
     while state:
-        lines, mark = found.bus(state.bus).read_log(folder.run, mark)
+        lines, mark = ask(partial(found.bus(state.bus).read_log, folder.run, mark))
         yield from lines
         shown += len(lines)
         if not lines:
-            if not follow or ((state.paused or state.pool) and state.owned_until <= found.runs.now()):
+            if not follow or ((state.paused or state.pool) and state.owned_until <= ask(found.runs.now)):
                 return
             time.sleep(0.2)
-            state = found.runs.state(folder.run)
-    stored = folder.log()
+            state = ask(look)
+    if ask(folder.manifest) is None:
+        raise LonglineError(f"run {folder.run} is neither in Redis nor sealed in {folder.location}")
+    stored = ask(folder.log)
     yield from stored[min(shown, len(stored) - 1) :]
 
 

@@ -55,6 +55,7 @@ class StreamReader:
         self._positions: dict[str, str] = {}
         self._turn_renewed: dict[str, float] = {}
         self._commit_is_owed = False
+        self._committed_at = time.monotonic()
 
     def poll(self, runs: Collection[str]) -> list[Parcel]:
         for run in self._turn_renewed.keys() - set(runs):
@@ -70,7 +71,8 @@ class StreamReader:
             self._positions[mine[key.decode()]] = entries[-1][0].decode()
             parcels += [parcel for _, fields in entries if (parcel := parcel_in(fields[1]))]
         self._commit_is_owed = self._commit_is_owed or bool(parcels)
-        if found and not self._commit_is_owed:  # nobody else would commit past a message that was dropped
+        # Nobody else would commit past a message that was dropped, or repeat a commit that a restart of Redis lost.
+        if not self._commit_is_owed and (found or time.monotonic() - self._committed_at >= 1):
             self.commit()
         return parcels
 
@@ -78,7 +80,7 @@ class StreamReader:
         for run, position in self._positions.items():
             milliseconds, sequence = position.split("-")
             self._server.call("XTRIM", _key(run, "parcels"), "MINID", f"{milliseconds}-{int(sequence) + 1}")
-        self._commit_is_owed = False
+        self._commit_is_owed, self._committed_at = False, time.monotonic()
 
     def close(self) -> None:
         for run in self._turn_renewed:

@@ -122,3 +122,12 @@ def test_every_page_is_stored_once_whatever_dies(pipeline, monkeypatch, seed):
     assert (sealed.manifest.state, sealed.manifest.counts["saved"]) == ("finished", 40)
     for part in sealed.manifest.parts:
         assert hashlib.sha256(pipeline.folder(run).get(part.path)).hexdigest() == part.sha256
+
+
+def test_a_work_file_that_a_power_cut_left_empty_does_not_stop_the_seal(pipeline):
+    run = pipeline.open(pages(1))
+    (lease,) = pipeline.spider.claim()
+    pipeline.folder(run).add_work(b"")
+    pipeline.spider.publish(lease)
+    pipeline.spider.settle(lease)
+    assert pipeline.sealed(run).manifest.went_well

@@ -3,6 +3,7 @@ import os
 import random
 import signal
 import subprocess
+import time
 import urllib.request
 from contextlib import suppress
 
@@ -224,3 +225,93 @@ def test_redis_with_a_password_over_tls(longline, serve, tmp_path, dead_host):
     said = wrong.err + "".join(role.err for role in roles.values()) + longline("workers", "--json").out
     assert ("s3cret" in said, "wr0ng" in said) == (False, False)
     assert not [spider for spider in roles["spiders"].spiders() if "s3cret" in " ".join(spider.cmdline())]
+
+
+def test_two_runs_share_the_turns_of_one_host(user, serve):
+    site = serve({"*": lambda _heard: time.sleep(0.02) or page()})
+    start_roles(user)
+    for name in "ab":
+        endless = {"params": {"n": {"numbers": {"to": 10**6}}}, "polite": {"rate": 8, "robots": False}}
+        user("submit", user.collector(f"{site.url}/{name}/{{{{ n }}}}", **endless))
+    eventually(lambda: len(workers(user)) == 5)
+    first = len(site.heard) + 4
+    eventually(lambda: len(site.heard) >= first + 48)
+    turns = [request.target[1] for request in site.heard[first : first + 48]]
+    assert min(turns.count("a"), turns.count("b")) >= 8, "".join(turns)
+
+
+def test_nothing_is_stored_or_sealed_while_the_shared_folder_is_unmounted(user, serve, tmp_path):
+    gate, store, aside = Gate(page("/large")), tmp_path / "shared", tmp_path / "aside"
+    site = serve({"/": gate, "/large": reply(os.urandom(2_000_000), kind="application/pdf")})
+    user.environment["LONGLINE_STORE"] = str(store)
+    start_roles(user)
+    waiting = submit(user, site.url)
+    gate.wait()
+    store.rename(aside)
+    store.mkdir()
+    gate.open()
+    second_manager = user.start("manager")
+    eventually(lambda: "is not the manager's store" in second_manager.err, 20)
+    eventually(lambda: "is not the manager's store" in waiting.err, 20)
+    assert list(store.iterdir()) == []
+    aside.rename(store)
+    ended = waiting.end()
+    assert ended.counts == {"saved": 2}
+    ended.verify()
+
+
+def test_a_manager_gives_an_emptied_redis_the_cluster_that_it_knew(user, valkey, tmp_path):
+    user.environment["LONGLINE_STORE"] = str(tmp_path / "shared")
+    first = user.start("manager")
+    before = eventually(lambda: valkey.server.call("GET", "ll:cluster"))
+    del user.environment["LONGLINE_STORE"]
+    bare = user.start("manager")
+    eventually(lambda: "joined" in bare.err)
+    first.process.terminate()
+    first.end()
+    valkey.server.call("FLUSHALL")
+    assert eventually(lambda: valkey.server.call("GET", "ll:cluster")) == before
+
+
+def test_submit_gives_an_id_only_once_the_run_is_on_disk(user, serve, valkey):
+    user.start("manager")
+    assert user("submit", user.collector(serve().url)).status == 0
+    assert valkey.server.call("INFO", "commandstats").count(b"cmdstat_waitaof:calls=1,") == 1
+    valkey.server.call("CONFIG", "SET", "appendonly", "no")
+    assert user("submit", user.collector(serve().url)).status == 0
+
+
+def test_following_a_log_outlasts_a_restart_of_redis(user, serve, valkey):
+    gate = Gate(page())
+    site = serve({"/": gate})
+    start_roles(user)
+    run = user("submit", user.collector(site.url)).out.strip()
+    following = user.start("logs", run, "-f")
+    eventually(lambda: "started" in following.out)
+    valkey.kill()
+    eventually(lambda: "Redis" in following.err)
+    valkey.start()
+    gate.open()
+    ended = following.end()
+    assert (ended.status, ended.out.count("started"), ended.out.count("finished")) == (0, 1, 1)
+
+
+@pytest.mark.parametrize("command", ["resume", "stop"])
+def test_what_a_crawl_killed_just_after_its_seal_left_in_redis_is_freed(user, serve, valkey, command):
+    program = user.program
+    user.patch("import os, longline_core.frontier.runs as runs\nruns.Runs.forget = lambda *_: os._exit(9)")
+    assert user.crawl(serve({"/": page()}).url).status == 9
+    user.program = program
+    assert user(command, "last").status == 0
+    assert valkey.server.call("KEYS", "ll:run*") == []
+
+
+def test_a_machine_that_cannot_read_the_store_can_stop_a_run(user, serve, tmp_path):
+    site = serve({"*": page()})
+    start_roles(user)
+    waiting = submit(user, site.url + "/{{ n }}", params={"n": {"numbers": {"to": 10**6}}}, polite={"rate": 20})
+    eventually(lambda: site.heard)
+    user.environment["LONGLINE_STORE"] = str(tmp_path / "unmounted")
+    stopped = user("stop", "last")
+    assert (stopped.status, "has ended" in stopped.out) == (0, True)
+    assert waiting.end().manifest["state"] == "stopped"

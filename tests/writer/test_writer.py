@@ -1,6 +1,7 @@
 import gzip
 
 from tests.pipeline import pages, rows_of
+from tests.support.command import eventually
 
 
 def fetch_all(pipeline):
@@ -53,3 +54,16 @@ def test_a_parcel_that_comes_again_is_archived_once(pipeline, tmp_path):
     spider.settle(lease)
     pipeline.sealed(run)
     assert sum(gzip.decompress(part.read_bytes()).count(b"the body") for part in tmp_path.rglob("*.warc.gz")) == 1
+
+
+def test_a_commit_that_redis_lost_is_made_again(pipeline):
+    run, server = pipeline.open(pages(2)), pipeline.valkey.server
+    fetch_all(pipeline)
+    stream = f"ll:bus:{run}:parcels"
+    before = server.call("DUMP", stream)
+    assert pipeline.runs.close(run) == "closed"
+    pipeline.writer.step()
+    assert server.call("XLEN", stream) == 0
+    server.call("RESTORE", stream, 0, before, "REPLACE")
+    eventually(lambda: pipeline.writer.step() or pipeline.bus.passed(run, pipeline.bus.end(run)), 5)
+    assert len(rows_of(pipeline.sealed(run))) == 2
