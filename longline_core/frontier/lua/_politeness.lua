@@ -98,7 +98,8 @@ local function learn(name, run, report)
     if host.lag > math.max(1000, 4 * host.usual) then
       slow_down(host, run, 1.25, 10)
     else
-      host.slow = host.slow > 5 and host.slow * 0.9 or 0
+      -- A wide gap narrows faster, so that errors which have nothing to do with the rate do not pin it at its widest.
+      host.slow = host.slow > 5 and host.slow * 0.9 * 0.5 ^ (host.slow / (20 * run.patience)) or 0
     end
   end
   if signal == 'fine' or signal == 'erred' then

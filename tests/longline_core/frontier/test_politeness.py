@@ -100,6 +100,14 @@ def test_adaptive_slows_down_for_errors_and_recovers(pipeline):
     assert gaps[-1] == 0
 
 
+def test_a_steady_share_of_429s_does_not_pin_the_gap_at_its_widest(pipeline):
+    spider, run = pipeline.spider, pipeline.open(pages(300), polite={"adaptive": True, "concurrency": 1})
+    for signal in ["throttled", "fine", "fine", "fine", "fine"] * 50:
+        spider.settle(spider.claim()[0], signal=signal, cause="HTTP 429")
+        skip_the_wait(pipeline, run)
+    assert 500 < host(pipeline)["slow"] < 2500
+
+
 def test_adaptive_slows_down_for_a_host_that_lags_but_not_for_one_that_is_always_slow(pipeline):
     spider, run = pipeline.spider, pipeline.open(pages(99), polite={"adaptive": True, "concurrency": 1})
     gaps = []
