@@ -73,7 +73,7 @@ def _claim_costs(server: Server, url: str) -> dict[int, float]:
     for hosts in (10, 100_000):
         run = _fed(server, 1_000_000, hosts)
         costs[hosts] = asyncio.run(_claim_microseconds(url, run))
-        server.call("FLUSHALL")
+        server.call("FLUSHALL", "SYNC")
     return costs
 
 
@@ -106,6 +106,9 @@ def run(_options: Options) -> list[Target]:
             time.sleep(0.1)
         drained = server.info()["used_memory"]
         queued, seen = (full - drained) / URLS, (drained - empty) / URLS
+
+        if seen < 8:
+            raise BenchmarkError("Redis's memory was misread: a seen id cannot take under 8 bytes")
 
         folder = RunFolder(Store(Path(name) / "store"), "collector", big)
         for rows in _work_files(big):

@@ -25,14 +25,14 @@ def _scanner(**queries: str) -> frostwork.Page:
 
 # A streaming scan: it takes half the time of building a tree, and no markup can make it swell.
 _LINKS = {
-    "href": "a::attr(href), area::attr(href)",
-    "src": "frame::attr(src), iframe::attr(src), embed::attr(src)",
+    "href": ":is(a, area)::attr(href)",
+    "src": ":is(frame, iframe, embed)::attr(src)",
     "data": "object::attr(data)",
 }
 _ASSETS = {
-    "asset_src": "img::attr(src), script::attr(src), source::attr(src)",
+    "asset_src": ":is(img, script, source)::attr(src)",
     "asset_href": 'link[rel~="stylesheet"]::attr(href), link[rel~="icon"]::attr(href)',
-    "srcset": "img::attr(srcset), source::attr(srcset)",
+    "srcset": ":is(img, source)::attr(srcset)",
 }
 _SCANNERS = {False: _scanner(**_LINKS), True: _scanner(**_LINKS, **_ASSETS)}
 
