@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from crawler_manager.describe import describe
 from crawler_manager.tally import Tally
+from crawler_manager.thinning import without
 from longline_core.bus import Bus
 from longline_core.frontier.runs import Runs, RunState
 from longline_core.records import LogLine, Part, timestamp
@@ -97,7 +98,7 @@ def _kept(folder: RunFolder, files: list[str], superseded: set[int]) -> Iterator
         table = _work_rows(folder, name, index.WORK.names)
         positions, first = range(first, first + len(table)), first + len(table)
         if positions:
-            yield table.filter([position not in superseded for position in positions]) if superseded else table
+            yield without(table, [at not in superseded for at in positions], folder) if superseded else table
 
 
 def _unfetched(state: RunState, runs: Runs, fetched: pa.ChunkedArray) -> Iterator[pa.Table]:

@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
@@ -47,6 +48,13 @@ def info(run: str) -> bytes:
     """The record that a part begins with."""
     block = f"software: longline/{VERSION}\r\nformat: WARC File Format 1.1\r\nisPartOf: {run}\r\n".encode()
     return _whole(b"warcinfo", time.time(), b"Content-Type: application/warc-fields\r\n", block)
+
+
+def first_length(records: bytes) -> int:
+    """Of the first record, as it is stored."""
+    unpacker = zlib.decompressobj(_GZIP)
+    unpacker.decompress(records)
+    return len(records) - len(unpacker.unused_data)
 
 
 def stored_head(lines: Iterable[bytes], size: int, recoded: bool) -> bytes:

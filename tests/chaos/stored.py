@@ -78,7 +78,7 @@ class Stored:
             none_of("wrong hashes", wrong),
             none_of("parts unlike the manifest", damaged),
             none_of("unlisted objects", [path for path in present - listed if not path.startswith("_cluster/")]),
-            Finding("WARC responses no row uses", f"{len(records) - len(saved):,}, in {len(manifest['parts'])} parts"),
+            Finding("WARC responses no row uses", f"{len(records) - len(saved):,}", len(records) == len(saved)),
         ]
 
 

@@ -1,7 +1,9 @@
 import hashlib
+import io
 import random
 
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
 from crawler_manager import seal
 from longline_core.errors import StoreError
@@ -120,8 +122,15 @@ def test_every_page_is_stored_once_whatever_dies(pipeline, monkeypatch, seed):
         (url, url) for url in sorted(site)
     ]
     assert (sealed.manifest.state, sealed.manifest.counts["saved"]) == ("finished", 40)
+    archived = []
     for part in sealed.manifest.parts:
-        assert hashlib.sha256(pipeline.folder(run).get(part.path)).hexdigest() == part.sha256
+        content = pipeline.folder(run).get(part.path)
+        assert hashlib.sha256(content).hexdigest() == part.sha256
+        if part.path.startswith("warc/"):
+            opening, *records = (one.rec_headers["WARC-Target-URI"] for one in ArchiveIterator(io.BytesIO(content)))
+            assert opening is None
+            archived += records
+    assert sorted(archived) == sorted(site)
 
 
 def test_a_work_file_that_a_power_cut_left_empty_does_not_stop_the_seal(pipeline):
