@@ -16,7 +16,7 @@ def without(table: pa.Table, keep: list[bool], folder: RunFolder) -> pa.Table:
     unwanted = {place for place in places if place[0]} - wanted
     table = table.filter(keep)
     for path in sorted({place[0] for place in wanted} & {place[0] for place in unwanted}):
-        records = sorted((*place[1:], place in wanted) for place in wanted | unwanted if place[0] == path)
+        records = sorted((at, size, (path, at, size) in wanted) for name, at, size in wanted | unwanted if name == path)
         pieces, offsets = _cut(memoryview(folder.get(path)), records)
         part = folder.put(path.replace(".warc.gz", "-thinned.warc.gz"), map(bytes, pieces))
         rows = table.select(["warc", "offset", "part_size", "part_sha256"]).to_pylist()
