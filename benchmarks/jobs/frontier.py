@@ -8,6 +8,7 @@ import hashlib
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -56,25 +57,37 @@ def _fed(server: Server, count: int, hosts: int) -> str:
     return run
 
 
-async def _claim_microseconds(url: str, run: str) -> float:
-    link, times = Link(url), []
-    leases = Leases(link, "", "bench")
-    for _ in range(1500):
-        began = time.perf_counter()
-        claimed = (await leases.claim(BATCH, [(run, 0)])).leases
-        times.append((time.perf_counter() - began) / len(claimed))
-        await leases.settle([Report(lease.token, "saved", signal="fine") for lease in claimed])
-    await link.close()
-    return median(times) * 1e6
+async def _claim_microseconds(frontiers: dict[int, tuple[str, str]]) -> dict[int, float]:
+    """They take turns, so that a machine whose speed drifts treats them alike."""
+    links = {hosts: Link(url) for hosts, (url, _) in frontiers.items()}
+    times: dict[int, list[float]] = {hosts: [] for hosts in frontiers}
+    for _ in range(50):
+        for hosts, (_, run) in frontiers.items():
+            leases = Leases(links[hosts], "", "bench")
+            for _ in range(100):
+                began = time.perf_counter()
+                claimed = (await leases.claim(BATCH, [(run, 0)])).leases
+                times[hosts].append((time.perf_counter() - began) / len(claimed))
+                await leases.settle([Report(lease.token, "saved", signal="fine") for lease in claimed])
+    for link in links.values():
+        await link.close()
+    return {hosts: median(some) * 1e6 for hosts, some in times.items()}
 
 
-def _claim_costs(server: Server, url: str) -> dict[int, float]:
-    costs = {}
-    for hosts in (10, 100_000):
-        run = _fed(server, 1_000_000, hosts)
-        costs[hosts] = asyncio.run(_claim_microseconds(url, run))
-        server.call("FLUSHALL", "SYNC")
-    return costs
+@contextmanager
+def _valkey() -> Iterator[tuple[Path, str, Server]]:
+    with TemporaryDirectory(prefix="bench-") as name, PrivateValkey(Path(name)) as valkey:
+        server = Server.at(valkey.url)
+        server.call("CONFIG", "SET", "appendonly", "no")
+        yield Path(name), valkey.url, server
+        server.call("FLUSHALL")
+
+
+def claim_costs() -> dict[int, float]:
+    with _valkey() as few, _valkey() as many:
+        sized = ((10, few), (100_000, many))
+        frontiers = {hosts: (url, _fed(server, 1_000_000, hosts)) for hosts, (_, url, server) in sized}
+        return asyncio.run(_claim_microseconds(frontiers))
 
 
 def _work_files(run: str) -> Iterator[bytes]:
@@ -93,10 +106,8 @@ def _work_files(run: str) -> Iterator[bytes]:
 
 
 def run(_options: Options) -> list[Target]:
-    with TemporaryDirectory(prefix="bench-") as name, PrivateValkey(Path(name)) as valkey:
-        server = Server.at(valkey.url)
-        server.call("CONFIG", "SET", "appendonly", "no")
-        costs = _claim_costs(server, valkey.url)
+    costs = claim_costs()
+    with _valkey() as (home, url, server):
         empty = server.info()["used_memory"]
         big = _fed(server, URLS, HOSTS)
         full = server.info()["used_memory"]
@@ -110,13 +121,13 @@ def run(_options: Options) -> list[Target]:
         if seen < 8:
             raise BenchmarkError("Redis's memory was misread: a seen id cannot take under 8 bytes")
 
-        folder = RunFolder(Store(Path(name) / "store"), "collector", big)
+        folder = RunFolder(Store(home / "store"), "collector", big)
         for rows in _work_files(big):
             folder.add_work(rows)
         Runs(server).stop(big)
         root = str(Path(__file__).parents[2])
         program = f"import sys; sys.path.append({root!r}); from {__name__} import seal; seal(*sys.argv[1:])"
-        usage = measure([sys.executable, "-c", program, valkey.url, folder.store.locate(), big], Path(name))
+        usage = measure([sys.executable, "-c", program, url, folder.store.locate(), big], home)
         manifest = folder.manifest()
         if manifest is None or manifest.counts["saved"] != URLS:
             raise BenchmarkError("the seal did not keep every row")
