@@ -20,6 +20,7 @@ MAX_MESSAGE = 8 * 1024**2
 CONNECT_SECONDS = 4
 REQUEST_SECONDS = 10
 DELIVERY_SECONDS = 15
+_LOGIN_ADVICE = "check LONGLINE_KAFKA_USERNAME, _PASSWORD and _MECHANISM"
 _REFUSALS = errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError
 
 # It logs its whole configuration, password included.
@@ -111,14 +112,17 @@ class Clients:
         except Exception as error:
             if not made:
                 raise
-            cause = made[0]._manager.fault or error
+            cause: BaseException | str = made[0]._manager.fault or error
             _hang_up(made[0])  # a constructor that fails leaves its thread running
+            # A broker hangs up as it refuses a login, and kafka-python may see the hang-up first.
+            if self._login and "socket disconnected" in str(cause):
+                cause = f"it hung up during the login; {_LOGIN_ADVICE}"
             raise self.fault(cause) from None
 
     def fault(self, cause: BaseException | str) -> BusUnavailable:
         said = str(cause) or type(cause).__name__
         if isinstance(cause, _REFUSALS):
-            said = "the login was refused; check LONGLINE_KAFKA_USERNAME, _PASSWORD and _MECHANISM"
+            said = f"the login was refused; {_LOGIN_ADVICE}"
         elif "CERTIFICATE_VERIFY_FAILED" in said:
             said = "its certificate is not trusted for that name; check LONGLINE_KAFKA_CA_FILE"
         elif self._login:

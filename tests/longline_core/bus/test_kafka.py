@@ -206,7 +206,7 @@ def test_a_login_over_tls_works_and_reaches_no_log(connect, secure, own_broker, 
 def test_a_wrong_password_is_named_as_the_cause_and_not_repeated(connect, secure, monkeypatch, mechanism):
     monkeypatch.setenv("LONGLINE_KAFKA_MECHANISM", mechanism)
     monkeypatch.setenv("LONGLINE_KAFKA_PASSWORD", "hunter2")
-    with pytest.raises(BusUnavailable, match="the login was refused") as caught:
+    with pytest.raises(BusUnavailable, match=r"the login.*; check LONGLINE_KAFKA_USERNAME") as caught:
         connect(secure).publish(b"x")
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
 
